@@ -1,0 +1,34 @@
+"""The data sets, each read into one frame. A real data set never falls back to a sample."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+
+from ansp_lib.data import liar, sources, weibo
+from ansp_lib.errors import InputError
+from ansp_lib.files import data_folder
+
+__all__ = ["READERS", "load", "sources"]
+
+#: Each data set's folder, inside the data folder, and its reader.
+READERS: dict[str, tuple[str, Callable[[Path], pd.DataFrame]]] = {
+    "liar": ("liar", liar.read),
+    "weibo": ("weibo", weibo.read),
+}
+
+
+def load(name: str, sample: bool = False) -> pd.DataFrame:
+    """A data set, or a generated sample of it. The frame is shared, so do not change it."""
+    if name not in READERS:
+        raise InputError(f"There is no data set {name!r}. Choose from {', '.join(READERS)}.")
+    return _read(name, None if sample else data_folder())
+
+
+@cache
+def _read(name: str, root: Path | None) -> pd.DataFrame:
+    folder, reader = READERS[name]
+    if root is None:
+        raise InputError(f"There is no sample of {name}.")
+    return reader(root / folder)
