@@ -1,12 +1,12 @@
 """The data sets, each read into one frame. A real data set never falls back to a sample."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import pandas as pd
 
-from ansp_lib.data import liar, sources, weibo
+from ansp_lib.data import celebrities, liar, pan, pheme, sources, twitter16, weibo
 from ansp_lib.errors import InputError
 from ansp_lib.files import data_folder
 
@@ -16,6 +16,11 @@ __all__ = ["READERS", "load", "sources"]
 READERS: dict[str, tuple[str, Callable[[Path], pd.DataFrame]]] = {
     "liar": ("liar", liar.read),
     "weibo": ("weibo", weibo.read),
+    "twitter16": ("twitter16", twitter16.read),
+    "pan-en": ("pan20", partial(pan.read, language="en")),
+    "pan-es": ("pan20", partial(pan.read, language="es")),
+    "pheme": ("pheme", pheme.read),
+    "celebrities": ("pantheon", celebrities.read),
 }
 
 

@@ -1,8 +1,11 @@
 """What every reader needs: the files of a folder, zip or tar, and errors that name a line."""
 
+import io
 import json
 import os
 import re
+import shutil
+import subprocess
 import tarfile
 import zipfile
 import zlib
@@ -85,6 +88,18 @@ def _walk(folder: Path) -> Iterator[str]:
         yield from (f"{prefix}/{name}" for name in names if not name.startswith("."))
 
 
+def _rar_as_tar(archive: str) -> io.BytesIO:
+    if not (bsdtar := shutil.which("bsdtar")):
+        raise InputError(
+            f"{archive} needs an unpacker. Install bsdtar (libarchive-tools on Debian, libarchive "
+            "on conda-forge), or unpack it in its own folder with unrar or 7-Zip."
+        )
+    done = subprocess.run([bsdtar, "-cf", "-", f"@{archive}"], capture_output=True)
+    if done.returncode:
+        raise OSError(done.stderr.decode(errors="replace"))
+    return io.BytesIO(done.stdout)
+
+
 def _packed(archive: str, wanted: re.Pattern[str]) -> Iterator[Member]:
     def keep(name: str) -> bool:
         return not JUNK.search(name) and bool(wanted.search(f"{archive}/{name}"))
@@ -95,12 +110,13 @@ def _packed(archive: str, wanted: re.Pattern[str]) -> Iterator[Member]:
                 for name in filter(keep, zipped.namelist()):
                     yield Member(f"{archive}/{name}", zipped.read(name))
         else:
-            with tarfile.open(archive) as tar:
+            converted = _rar_as_tar(archive) if archive.endswith(".rar") else None
+            with tarfile.open(archive, fileobj=converted) as tar:
                 for entry in tar:
                     if entry.isfile() and keep(entry.name) and (file := tar.extractfile(entry)):
                         yield Member(f"{archive}/{entry.name}", file.read())
     except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, OSError, RuntimeError) as e:
-        reason = str(e).splitlines()[0].rstrip(":")
+        reason = str(e).partition("\n")[0].rstrip(":")
         raise Member(archive, b"").damaged(f"the archive cannot be read ({reason})") from None
 
 
@@ -119,6 +135,7 @@ def members(path: Path, pattern: str) -> list[Member]:
         raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from None
     if not found:
         archives = [place for place in places if place.lower().endswith(ARCHIVES)]
+        archives = places if path.suffix == ".rar" else archives
         found = [member for archive in archives for member in _packed(archive, wanted)]
     return sorted(found)
 

@@ -1,0 +1,85 @@
+"""PAN 2020 (Rangel et al.): one XML file of tweets for each author, and files of labels."""
+
+from collections import defaultdict
+from pathlib import Path
+from xml.etree.ElementTree import Element
+from xml.parsers.expat import ErrorString
+from xml.sax.saxutils import unescape
+
+import pandas as pd
+from defusedxml import DefusedXmlException, ElementTree
+
+from ansp_lib.data.reading import Member, members, table
+from ansp_lib.errors import InputError
+
+LABELS = ("0", "1")
+AUTHORS = r"[^/]+\.xml"
+TRUTH = r"(truth|[a-z]{2})\.txt"
+
+
+def parse_author(file: Member) -> Element:
+    """The file's ``<author>`` element. A file that declares entities is refused."""
+    try:
+        author = ElementTree.fromstring(file.content)
+    except ElementTree.ParseError as error:
+        raise file.damaged(f"bad XML ({ErrorString(error.code)})", error.position[0]) from None
+    except DefusedXmlException:
+        raise file.damaged("it declares XML entities, which are never expanded") from None
+    except (LookupError, ValueError) as error:
+        raise file.damaged(f"bad XML ({error})") from None
+    if author.tag != "author":
+        raise file.damaged(f"expected <author>, not <{author.tag}>")
+    return author
+
+
+def read_truth(path: Path) -> dict[str, dict[str, str]]:
+    """Language to author to label, from ``en/truth.txt`` or ``en.txt``; empty with neither."""
+    truth: dict[str, dict[str, str]] = {}
+    for file in members(Path(path), TRUTH):
+        labels = truth.setdefault(file.parts[-2] if file.stem == "truth" else file.stem, {})
+        for line, (author, label) in file.rows(2, ":::"):
+            if labels.setdefault(author, file.choice(label, LABELS, line)) != label:
+                raise file.damaged("this author already has another label", line)
+    return truth
+
+
+def read_authors(path: Path) -> dict[str, pd.DataFrame]:
+    """Each language's authors in a folder or zip, by id. An author in no truth file gets ``""``."""
+    path = Path(path)
+    truth = read_truth(path)
+    found: dict[str, dict[str, dict[str, object]]] = defaultdict(dict)
+    for file in members(path, AUTHORS):
+        author, folder = parse_author(file), file.parts[-2]
+        language = author.get("lang", folder).lower()
+        if not (len(language) == 2 and language.isalpha()):
+            raise file.damaged('<author> needs a two-letter language, such as lang="en"')
+        if author.find("documents") is None:
+            raise file.damaged("<author> holds no <documents>")
+        tweets = ("".join(document.itertext()) for document in author.iter("document"))
+        row: dict[str, object] = {
+            "id": file.stem,
+            "label": truth.get(language, truth.get(folder, {})).get(file.stem, ""),
+            "tweets": tuple(unescape(tweet).strip() for tweet in tweets),
+        }
+        if found[language].setdefault(file.stem, row) != row:
+            raise file.damaged("another file has the same author id and other tweets")
+    if not found:
+        problem = "holds no author files, such as en/ID.xml" if path.exists() else "does not exist"
+        raise InputError(f"{path} {problem}.")
+    return {
+        language: table(
+            [rows[author] for author in sorted(rows)],
+            path,
+            label_without_an_author_file=len(truth.get(language, {}).keys() - rows.keys()),
+        )
+        for language, rows in sorted(found.items())
+    }
+
+
+def read(path: Path, language: str) -> pd.DataFrame:
+    """One language of the training set. Any other release in the same folder is left alone."""
+    path = min(path.glob("pan20*training*"), default=path)
+    frame = read_authors(path).get(language)
+    if frame is None or (frame["label"] == "").any():
+        raise InputError(f"{path} needs {language}/, with every author in {language}/truth.txt.")
+    return frame
