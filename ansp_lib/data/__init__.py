@@ -1,12 +1,13 @@
 """The data sets, each read into one frame. A real data set never falls back to a sample."""
 
+import tempfile
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
 import pandas as pd
 
-from ansp_lib.data import celebrities, liar, pan, pheme, sources, twitter16, weibo
+from ansp_lib.data import celebrities, liar, pan, pheme, samples, sources, twitter16, weibo
 from ansp_lib.errors import InputError
 from ansp_lib.files import data_folder
 
@@ -35,5 +36,7 @@ def load(name: str, sample: bool = False) -> pd.DataFrame:
 def _read(name: str, root: Path | None) -> pd.DataFrame:
     folder, reader = READERS[name]
     if root is None:
-        raise InputError(f"There is no sample of {name}.")
+        with tempfile.TemporaryDirectory() as scratch:
+            samples.write(Path(scratch), [folder])
+            return reader(Path(scratch) / folder)
     return reader(root / folder)
