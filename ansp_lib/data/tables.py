@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 def normalise(name: object) -> str:
     """What two spellings of a name or label share: case, spacing and 1.0 for 1 do not count."""
-    words = unicodedata.normalize("NFKC", str(name)).casefold().split()
+    words = unicodedata.normalize("NFKC", str(name)).casefold().replace("’", "'").split()
     return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(words))
 
 
@@ -85,8 +85,10 @@ def as_numbers(values: pd.Series, strict: bool = True) -> np.ndarray:
     """Floats, NaN where missing. A cell that is no number is an error, or NaN if not strict."""
     cells = values.astype(object).map(as_text).map(normalise).astype(str)
     # 12,5 can only be a decimal comma; 1,250 is ambiguous unless such a cell settles it.
-    if cells.str.fullmatch(r"[-+]?(?:\d+,(?:\d\d?|\d{4,})|0,\d+)").any():
-        cells = cells if cells.str.contains(".", regex=False).any() else cells.str.replace(",", ".")
+    comma = cells.str.fullmatch(r"[-+]?(?:[\d. ]+,(?:\d\d?|\d{4,})|0,\d+)").any()
+    if comma and not cells.str.fullmatch(r"[-+]?(?:\d+\.(?:\d\d?|\d{4,})|0\.\d+)").any():
+        foreign = cells.str.fullmatch(r"[-+]?\d+(?:[. ]\d{3})*(?:,\d+)?")
+        cells = cells.mask(foreign, cells.str.replace("[. ]", "", regex=True).str.replace(",", "."))
     numbers = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float)
     wrong = np.isnan(numbers) & ~cells.isin(NO_NUMBER).to_numpy()
     if strict and wrong.any():
@@ -206,7 +208,7 @@ def _parquet(path: Path) -> pd.DataFrame:
 
 def _workbook(path: Path, columns: Sequence[str]) -> pd.DataFrame:
     def grid(book: pd.ExcelFile, sheet: str, rows: int) -> Grid:
-        cells = book.parse(sheet, header=None, dtype=object, na_filter=False, nrows=rows)
+        cells = pd.read_excel(book, sheet, header=None, dtype=object, na_filter=False, nrows=rows)
         return {n: [as_text(cell) for cell in row] for n, row in enumerate(cells.to_numpy(), 1)}
 
     try:
