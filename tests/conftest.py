@@ -7,7 +7,8 @@ from ansp_lib.files import data_folder
 
 @pytest.fixture(scope="session", autouse=True)
 def scratch_runs(tmp_path_factory):
-    """No test reads or writes the user's own records."""
+    """No test reads or writes the user's own records, or downloads anything."""
+    os.environ["ANSP_OFFLINE"] = "1"
     os.environ["ANSP_RUNS"] = str(tmp_path_factory.mktemp("runs"))
 
 

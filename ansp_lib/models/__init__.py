@@ -1,0 +1,50 @@
+"""Every model by name. The code behind a name is imported only when it is to be trained."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model's entry in the registry."""
+
+    title: str
+    #: ``module:function`` under ``ansp_lib``. It takes a run's jobs and returns a fit for each.
+    function: str
+    #: The changes to the default settings that a search tries on validation.
+    grid: tuple[dict[str, Any], ...] = ({},)
+    #: Part of each record's key. Raise it whenever the model's numerics change.
+    version: int = 1
+
+
+LINEAR_GRID = tuple({"c": c} for c in (0.1, 1.0, 10.0))
+NETWORK_GRID = (
+    {"hidden": 48, "rate": 0.003},
+    {"hidden": 48, "rate": 0.01},
+    {"hidden": 100, "rate": 0.001},
+)
+
+MODELS = {
+    "majority": Model("Majority class", "models.classical:majority"),
+    "history-rule": Model("Largest history count", "models.classical:history_rule"),
+    "history": Model("History counts alone", "models.classical:history", LINEAR_GRID),
+    "lr": Model("LR", "models.classical:logistic", LINEAR_GRID),
+    "svm": Model("SVM", "models.classical:svm", tuple({"c": c} for c in (0.01, 0.1, 1.0))),
+    "cnn": Model("CNN", "models.neural:network", NETWORK_GRID),
+    "lstm": Model("LSTM", "models.neural:network", NETWORK_GRID),
+    "bilstm": Model("BiLSTM", "models.neural:network", NETWORK_GRID),
+    "hybrid-cnn": Model("Hybrid-CNN", "models.neural:network", NETWORK_GRID),
+    "multi-attention": Model("Multi-Attention", "models.neural:network", NETWORK_GRID),
+    "bilstm-meta": Model("BiLSTM on ANSP's inputs", "models.neural:network", NETWORK_GRID),
+    "ansp": Model("ANSP", "models.neural:network", NETWORK_GRID),
+}
+
+#: PAN's models. They share some names with those above, and read authors instead of texts.
+PAN_MODELS = {
+    "majority": MODELS["majority"],
+}
+
+
+def models_for(dataset: str) -> dict[str, Model]:
+    """The models that can run on a data set."""
+    return PAN_MODELS if dataset.startswith("pan-") else MODELS

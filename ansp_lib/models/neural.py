@@ -1,0 +1,44 @@
+"""A job, a network and the trainer put together."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+
+from ansp_lib.encode import Arrays, coverage, encode
+from ansp_lib.models import baselines
+from ansp_lib.models.ansp import ANSP
+from ansp_lib.models.base import Fit, Job, per_fold
+from ansp_lib.models.layers import Inputs
+from ansp_lib.spec import Settings
+from ansp_lib.train import Network, Trainer
+
+NETWORKS: dict[str, Callable[[Inputs, Settings], Network]] = {
+    "cnn": baselines.TextCNN,
+    "lstm": baselines.TextLSTM,
+    "bilstm": baselines.SequenceBiLSTM,
+    "hybrid-cnn": baselines.HybridCNN,
+    "multi-attention": baselines.MultiAttention,
+    "bilstm-meta": baselines.SequenceBiLSTM,
+    "ansp": ANSP,
+}
+TEXT_ONLY = ("cnn", "lstm", "bilstm")
+
+
+def prepare(job: Job) -> tuple[Trainer, Arrays]:
+    """A new network for the job, in a trainer that holds every row, and those rows as arrays."""
+    arrays, table, metadata = encode(job)
+    task = job.task.without(job.task.metadata) if job.spec.model in TEXT_ONLY else job.task
+    torch.manual_seed(job.seed)
+    model = NETWORKS[job.spec.model](Inputs(table, task, metadata.rows, job.settings), job.settings)
+    return Trainer(model, arrays, job.settings, job.device, job.seed), arrays
+
+
+@per_fold
+def network(job: Job) -> Fit:
+    """Train, return to the best validation epoch, and predict."""
+    trainer, arrays = prepare(job)
+    epochs = trainer.fit(job.fold.train, job.fold.valid)
+    best = int(np.argmax([epoch["valid_accuracy"] for epoch in epochs])) + 1
+    details = {"best_epoch": best, "coverage": round(coverage(arrays), 4)}
+    return Fit(trainer.predict(job.fold.valid), trainer.predict(job.fold.test), epochs, details)

@@ -1,0 +1,127 @@
+"""A run is one frozen specification: data, protocol, model, settings and seed."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any
+
+from ansp_lib.errors import InputError
+from ansp_lib.models import Model, models_for
+from ansp_lib.tasks import TASKS
+
+PROTOCOLS = ("paper", "clean")
+POLICIES = ("blind", "sighted", "none")
+
+
+def check_choice(name: str, value: object, choices: Any) -> None:
+    """Refuse a value that is not one of the choices, and list them."""
+    if value not in choices:
+        raise InputError(f"Unknown {name} {value!r}: choose from {', '.join(choices)}.")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything that a model may be told. Each model reads the fields that concern it."""
+
+    # Inputs
+    vectors: str = "spacy"  #: "spacy", "train", or the path of a word2vec, GloVe or fastText file
+    dimensions: int = 200
+    max_words: int = 80
+    without: tuple[str, ...] = ()  #: metadata columns to leave out; "history" is one of them
+    train_share: float = 1.0
+    # Training
+    hidden: int = 100
+    rate: float = 0.003
+    keep: float = 0.6  #: dropout, as the probability of keeping a unit
+    weight_decay: float = 0.0
+    batch_size: int = 64
+    epochs: int = 30
+    patience: int | None = 3  #: epochs without a better validation accuracy; None runs them all
+    # ANSP: the weights of eq. 22, where zero switches a part off
+    alpha: float = 0.5
+    beta: float = 0.3
+    gamma: float = 0.2
+    policy: str = "blind"  #: "blind" is eq. 4, "sighted" also reads the word, "none" keeps all
+    pretrain: bool = True
+    keep_target: float = 0.7
+    guard: float = 0.1  #: weight of the penalty that holds the keep rate near its target
+    cooperative: bool = False  #: our variant: Task 1 helps the classifier instead of opposing it
+    # Linear models
+    c: float = 1.0
+
+    def __post_init__(self) -> None:
+        check_choice("policy", self.policy, POLICIES)
+        for name in ("dimensions", "max_words", "hidden", "rate", "batch_size", "epochs", "c"):
+            if not getattr(self, name) > 0:
+                raise InputError(f"{name} must be above zero, not {getattr(self, name)}.")
+        for name in ("keep", "train_share", "keep_target"):
+            if not 0 < getattr(self, name) <= 1:
+                raise InputError(f"{name} must be above 0 and at most 1: {getattr(self, name)}.")
+
+    def changes(self) -> dict[str, Any]:
+        """The fields that differ from their defaults, so that a new field changes no key."""
+        values = {f.name: (getattr(self, f.name), f.default) for f in fields(self)}
+        return {
+            name: float(value) if isinstance(default, float) else value
+            for name, (value, default) in values.items()
+            if value != default
+        }
+
+
+@dataclass(frozen=True)
+class Spec:
+    """One run: every fold of one split of the data, with one seed."""
+
+    dataset: str
+    protocol: str = "clean"
+    model: str = "ansp"
+    settings: Settings = Settings()
+    seed: int = 0
+    #: If given, each fold tries all of these and keeps the best on its own validation rows.
+    candidates: tuple[Settings, ...] = ()
+    sample: bool = False
+    #: The row's name in a table. It is no part of the run, so tables can share runs.
+    variant: str = field(default="", compare=False)
+
+    def __post_init__(self) -> None:
+        check_choice("data set", self.dataset, TASKS)
+        check_choice("protocol", self.protocol, PROTOCOLS)
+        check_choice("model", self.model, models_for(self.dataset))
+
+    def but(self, **changes: Any) -> "Spec":
+        """A copy with other fields or settings: ``spec.but(gamma=0, variant="+adv+ind")``."""
+        own = {f.name: changes.pop(f.name) for f in fields(self) if f.name in changes}
+        spec = replace(self, **own)
+        return replace(
+            spec,
+            settings=replace(spec.settings, **changes),
+            candidates=tuple(replace(candidate, **changes) for candidate in spec.candidates),
+        )
+
+    @property
+    def entry(self) -> Model:
+        """The model's entry in the registry."""
+        return models_for(self.dataset)[self.model]
+
+    @property
+    def key(self) -> str:
+        """The record's name. It changes with the model's version."""
+        identity = [self.settings.changes(), [c.changes() for c in self.candidates], self.sample]
+        text = json.dumps([*identity, self.entry.version], sort_keys=True)
+        digest = hashlib.sha256(text.encode()).hexdigest()[:10]
+        return f"{self.dataset}-{self.protocol}-{self.model}-{digest}-{self.seed}"
+
+    def to_json(self) -> dict[str, Any]:
+        """The specification in full, as a record holds it."""
+        return {name: value for name, value in asdict(self).items() if name != "variant"}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Spec":
+        """The inverse of :meth:`to_json`."""
+
+        def settings(values: dict[str, Any]) -> Settings:
+            thawed: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in values.items()}
+            return Settings(**thawed)
+
+        candidates = tuple(map(settings, stored["candidates"]))
+        return cls(**stored | {"settings": settings(stored["settings"]), "candidates": candidates})
