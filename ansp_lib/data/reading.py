@@ -2,6 +2,7 @@
 
 import io
 import json
+import lzma
 import os
 import re
 import shutil
@@ -19,6 +20,7 @@ import pandas as pd
 from ansp_lib.errors import InputError
 
 ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+BAD_ARCHIVE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
 JUNK = re.compile(r"(^|/)(__MACOSX/|\.[^/.])")
 
 
@@ -105,7 +107,7 @@ def _packed(archive: str, wanted: re.Pattern[str]) -> Iterator[Member]:
         return not JUNK.search(name) and bool(wanted.search(f"{archive}/{name}"))
 
     try:
-        if archive.lower().endswith(".zip"):
+        if archive.lower().endswith((".zip", ".whl")):
             with zipfile.ZipFile(archive) as zipped:
                 for name in filter(keep, zipped.namelist()):
                     yield Member(f"{archive}/{name}", zipped.read(name))
@@ -115,8 +117,8 @@ def _packed(archive: str, wanted: re.Pattern[str]) -> Iterator[Member]:
                 for entry in tar:
                     if entry.isfile() and keep(entry.name) and (file := tar.extractfile(entry)):
                         yield Member(f"{archive}/{entry.name}", file.read())
-    except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, OSError, RuntimeError) as e:
-        reason = str(e).partition("\n")[0].rstrip(":")
+    except (*BAD_ARCHIVE, OSError, RuntimeError) as error:
+        reason = str(error).partition("\n")[0].rstrip(":")
         raise Member(archive, b"").damaged(f"the archive cannot be read ({reason})") from None
 
 
@@ -134,8 +136,8 @@ def members(path: Path, pattern: str) -> list[Member]:
     except OSError as error:
         raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from None
     if not found:
-        archives = [place for place in places if place.lower().endswith(ARCHIVES)]
-        archives = places if path.suffix == ".rar" else archives
+        suffixes = ARCHIVES if path.is_dir() else (*ARCHIVES, ".rar", ".whl")
+        archives = [place for place in places if place.lower().endswith(suffixes)]
         found = [member for archive in archives for member in _packed(archive, wanted)]
     return sorted(found)
 

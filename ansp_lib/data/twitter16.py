@@ -23,6 +23,7 @@ TREE_FEATURES = (
     "last_delay",
 )
 TREES = r"twitter16/tree/\d+\.txt"
+EVENTS = r"Twitter16_label_All\.txt"
 REPLIES = r"replies/\d+\.txt"
 NODE = r"\['(\w+', *'\w+', *'-?\d+(?:\.\d+)?)'\]"
 EDGE = re.compile(rf"\s*{NODE} *-> *{NODE}\s*")
@@ -99,10 +100,14 @@ def read(path: Path) -> pd.DataFrame:
     """One row a source tweet, in the order of ``label.txt``."""
     labels = member(path, r"twitter16/label\.txt")
     texts = dict(fields for _, fields in member(path, r"twitter16/source_tweets\.txt").rows(2))
-    events = {row[2]: row[1] for _, row in member(path, r"Twitter16_label_All\.txt").rows(9)}
+    events = {row[2]: row[1] for _, row in member(path, EVENTS).rows(9)}
     trees = {file.stem: file for file in members(path, TREES)}
     replies = _replies(path)
-    needed = {"source_tweets.txt": texts, "Twitter16_label_All.txt": events, "tree/": trees}
+    needed = {
+        "source_tweets.txt": {*texts},
+        "Twitter16_label_All.txt": {*events},
+        "tree/": {*trees},
+    }
     user_numbers: dict[str, int] = {}
     rows: dict[str, dict[str, object]] = {}
     listed = 0

@@ -10,6 +10,7 @@ from ansp_lib.data.reading import members, table
 
 #: A file name starts with an index. The release files those up to this one under rumours.
 LAST_RUMOUR = 2600
+POSTS = r"original-microblog/\d+_[^/]*\.json"
 SECONDS_A_DAY = 86_400
 
 
@@ -34,7 +35,7 @@ def _row(post: dict[str, Any], index: int) -> dict[str, Any]:
 
 def read(path: Path) -> pd.DataFrame:
     """One row a post, by file index. Posts without a profile, all of them rumours, are dropped."""
-    files = members(path, r"original-microblog/\d+_[^/]*\.json")
+    files = members(path, POSTS)
     by_name = {(int(file.stem.split("_")[0]), file.stem): file for file in files}
     rows = []
     for (index, _), file in sorted(by_name.items()):
