@@ -5,13 +5,11 @@ from pathlib import Path
 import pandas as pd
 
 from ansp_lib.data.reading import member, table
+from ansp_lib.tasks import LIAR_COUNTED, LIAR_LABELS
 
-LABELS = ("pants-fire", "false", "barely-true", "half-true", "mostly-true", "true")
 SPLITS = ("train", "valid", "test")
 #: The speaker's credit history. As shipped, it includes the statement's own label.
-COUNTS = tuple(
-    f"count_{label}" for label in ("barely-true", "false", "half-true", "mostly-true", "pants-fire")
-)
+COUNTS = tuple(f"count_{label}" for label in LIAR_COUNTED)
 FIELDS = ("id", "label", "text", "subject", "speaker", "job", "state", "party", *COUNTS, "context")
 
 
@@ -25,7 +23,7 @@ def read(path: Path) -> pd.DataFrame:
             raise file.damaged("it holds no statements")
         for line, fields in statements:
             row = dict(zip(FIELDS, fields, strict=True))
-            row["label"] = file.choice(row["label"], LABELS, line)
+            row["label"] = file.choice(row["label"], LIAR_LABELS, line)
             if not all(row[column].isdecimal() for column in COUNTS):
                 raise file.damaged("fields 9 to 13 must be whole numbers", line)
             rows.append(row | {column: int(row[column]) for column in COUNTS} | {"split": split})

@@ -11,8 +11,9 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from ansp_lib.data.reading import Member, members, table
 from ansp_lib.errors import InputError
+from ansp_lib.tasks import TASKS
 
-LABELS = ("0", "1")
+LABELS = TASKS["pan-en"].labels
 AUTHORS = r"[^/]+\.xml"
 TRUTH = r"(truth|[a-z]{2})\.txt"
 

@@ -9,6 +9,7 @@ from random import Random
 from ansp_lib.data import celebrities, liar, twitter16, weibo
 from ansp_lib.errors import InputError
 from ansp_lib.files import write_atomically
+from ansp_lib.tasks import LIAR_LABELS
 
 Files = dict[str, list[str]]  #: The lines of each file, by its path.
 
@@ -52,14 +53,14 @@ def _liar(random: Random) -> Files:
     """Speakers have few statements each, and their counts include each statement's own label."""
     labels = [row % 6 for row in range(300)]
     speakers = [random.randrange(90) for _ in labels]
-    history = Counter(zip(speakers, (f"count_{liar.LABELS[n]}" for n in labels), strict=True))
+    history = Counter(zip(speakers, (f"count_{LIAR_LABELS[n]}" for n in labels), strict=True))
     texts = [_sentence(random, label) for label in labels]
     texts[1] = f'"{texts[1]}'  # A quote that is never closed.
     texts[210], texts[294] = texts[0], texts[6]  # Held-out statements that repeat training ones.
     files: Files = defaultdict(list)
     for row, (label, speaker, text) in enumerate(zip(labels, speakers, texts, strict=True)):
         subject = ",".join(random.sample(["taxes", "schools", "health", "roads"], 1 + row % 2))
-        fields = [f"{row}.json", liar.LABELS[label], text, subject, f"speaker-{speaker}"]
+        fields = [f"{row}.json", LIAR_LABELS[label], text, subject, f"speaker-{speaker}"]
         fields += [("Mayor ", "Senator", "")[speaker % 3], ("North", "South", "", "")[speaker % 4]]
         fields += [("blue", "green", "none")[speaker // 30]]
         fields += [str(history[speaker, column]) for column in liar.COUNTS]

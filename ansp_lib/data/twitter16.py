@@ -9,19 +9,9 @@ import pandas as pd
 
 from ansp_lib.data.reading import Member, member, members, table
 from ansp_lib.errors import InputError
+from ansp_lib.tasks import TASKS, TREE_FEATURES
 
-LABELS = ("non-rumour", "false", "true", "unverified")
-TREE_FEATURES = (
-    "nodes",
-    "reply_nodes",
-    "root_children",
-    "inner_nodes",
-    "depth",
-    "mean_depth",
-    "early_delay",
-    "median_delay",
-    "last_delay",
-)
+LABELS = TASKS["twitter16"].labels
 TREES = r"twitter16/tree/\d+\.txt"
 EVENTS = r"Twitter16_label_All\.txt"
 REPLIES = r"replies/\d+\.txt"
