@@ -42,7 +42,8 @@ def run(table, tmp_path, *options):
     [
         ("number", lambda n: str(600_000_000_000_000_000 + 10**9 * n)),
         ("number", lambda n: f"{n / 8}".replace(".", ",")),
-        ("number", lambda n: f"{7 * n:,}"),
+        ("number", lambda n: f"${7 * n:,}"),
+        ("number", lambda n: f"−{n}" if n % 2 else f"({n})"),
         ("date", lambda n: f"{pd.Timestamp('2015-01-01') + pd.Timedelta(days=n):%d/%m/%Y}"),
         ("date", lambda n: f"{pd.Timestamp(86_400e9 * n):%a %b %d %H:%M:%S +0000 %Y}"),
         ("identifier", lambda n: f"post-{n:04}"),

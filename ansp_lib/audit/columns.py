@@ -1,5 +1,6 @@
 """Every way to predict a label without the text, found from a table's cells and never its names."""
 
+import re
 import warnings
 from collections.abc import Iterator
 
@@ -43,9 +44,10 @@ def _interpret(column: pd.Series) -> tuple[str, pd.Series]:
 
 
 def _numbers(column: pd.Series) -> pd.Series:
-    """Only order matters here, and 1,250 sorts alike whichever way its comma is meant."""
+    """Only order matters here, so 1,250 needs no ruling on its comma, nor $5 on its unit."""
     numbers = pd.Series(as_numbers(column, strict=False), column.index)
-    unread = column[numbers.isna()].str.replace(",", "")
+    unread = column[numbers.isna()].str.replace("[,%$£€]", "", regex=True)
+    unread = unread.str.replace(re.compile(r"^[−(](.*?)\)?$|^(.*\d)-$"), r"-\1\2", regex=True)
     return numbers.fillna(pd.Series(as_numbers(unread, strict=False), unread.index))
 
 
