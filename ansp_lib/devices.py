@@ -1,8 +1,6 @@
-"""Which device runs the networks, in which precision, and how its time is counted."""
+"""Which device runs the networks, and in which precision."""
 
 import re
-import time
-from collections.abc import Callable
 
 import torch
 
@@ -26,9 +24,3 @@ def uses_bfloat16(device: str) -> bool:
     Weights, losses and all predictions stay in float32.
     """
     return device == "cpu" and torch.cpu._is_avx512_bf16_supported()
-
-
-def stopwatch() -> Callable[[], float]:
-    """Start a clock of the seconds spent working: waiting for a busy core does not count."""
-    wall, processor = time.perf_counter(), time.process_time()
-    return lambda: round(min(time.perf_counter() - wall, time.process_time() - processor), 3)

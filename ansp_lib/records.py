@@ -38,6 +38,7 @@ class Predictions:
 class Record:
     """One finished run."""
 
+    key: str
     spec: Spec
     labels: list[str]
     valid: Predictions
@@ -105,3 +106,7 @@ class Store:
     def record(self, key: str) -> Record:
         """A run's record."""
         return Record.from_json(self.read(f"runs/{key}"))
+
+    def analysis(self, key: str) -> pd.DataFrame:
+        """An analysis's table."""
+        return pd.DataFrame(**self.read(f"analyses/{key}")["table"])

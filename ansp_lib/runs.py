@@ -14,11 +14,12 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from ansp_lib import __version__, data
-from ansp_lib.devices import choose_device, stopwatch, uses_bfloat16
+from ansp_lib.devices import choose_device, uses_bfloat16
 from ansp_lib.models.base import Fit, Job
 from ansp_lib.records import Predictions, Record, Store
 from ansp_lib.spec import Spec
 from ansp_lib.splits import folds
+from ansp_lib.stopwatch import stopwatch
 from ansp_lib.tasks import TASKS
 
 #: A run leaves most of a GPU idle, so several share one.
@@ -38,7 +39,11 @@ def environment(device: str) -> dict[str, str]:
     return {
         "device": device.split(":")[0],
         "hardware": processor if device == "cpu" else torch.cuda.get_device_name(device),
-        "precision": "bfloat16" if uses_bfloat16(device) else "float32",
+        "precision": "bfloat16"
+        if uses_bfloat16(device)
+        else "float32"
+        if device == "cpu"
+        else "tf32",
         "python": platform.python_version(),
         "ansp_lib": __version__,
     } | {name: version(name) for name in ("torch", "numpy", "scikit-learn")}
@@ -65,6 +70,7 @@ def execute(spec: Spec, device: str = "cpu") -> Record:
         jobs = jobs_of(spec, device)
         fits = model(jobs)
     return Record(
+        spec.key,
         spec,
         list(TASKS[spec.dataset].labels),
         _pool(jobs, fits, "valid"),

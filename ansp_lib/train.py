@@ -10,9 +10,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ansp_lib.devices import choose_device, stopwatch, uses_bfloat16
+from ansp_lib.devices import choose_device, uses_bfloat16
 from ansp_lib.graphs import Step, graphed
 from ansp_lib.spec import Settings
+from ansp_lib.stopwatch import stopwatch
 
 #: Named tensors with one row for each example.
 Batch = dict[str, Tensor]
@@ -101,7 +102,7 @@ class Trainer:
     ) -> None:
         """One update. Nothing here waits for the device, so a CUDA graph can record it."""
         self.optimiser.zero_grad()
-        with torch.autocast("cpu", torch.bfloat16, enabled=uses_bfloat16(self.device)):
+        with torch.autocast("cpu", torch.bfloat16, uses_bfloat16(self.device), cache_enabled=False):
             parts = (losses or self.model.losses)(self.batch(rows, length))
         parts["loss"].backward()
         nn.utils.clip_grad_norm_(self.optimiser.param_groups[0]["params"], 1.0, foreach=True)

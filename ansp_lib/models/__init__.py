@@ -19,10 +19,13 @@ class Model:
 
 LINEAR_GRID = tuple({"c": c} for c in (0.1, 1.0, 10.0))
 NETWORK_GRID = (
-    {"hidden": 48, "rate": 0.003},
-    {"hidden": 48, "rate": 0.01},
+    {"hidden": 32, "rate": 0.003},
+    {"hidden": 32, "rate": 0.01},
     {"hidden": 100, "rate": 0.001},
 )
+LEAF_GRID = tuple({"leaf": leaf} for leaf in (1, 5, 20))
+MARGIN_GRID = tuple({"c": c} for c in (0.01, 0.1, 1.0))
+KERNEL_GRID = tuple({"c": c, "user_weight": w} for w in (0.0, 0.1) for c in (1.0, 10.0))
 
 MODELS = {
     "majority": Model("Majority class", "models.classical:majority"),
@@ -37,6 +40,15 @@ MODELS = {
     "multi-attention": Model("Multi-Attention", "models.neural:network", NETWORK_GRID),
     "bilstm-meta": Model("BiLSTM on ANSP's inputs", "models.neural:network", NETWORK_GRID),
     "ansp": Model("ANSP", "models.neural:network", NETWORK_GRID),
+    "best": Model("Our best", "models.best:best"),
+    # Table 7's baselines, for Twitter16 alone
+    "dtr": Model("DTR", "models.propagation:dtr", LEAF_GRID),
+    "svm-ts": Model("SVM-TS", "models.propagation:svm_ts", MARGIN_GRID),
+    "rfc": Model("RFC", "models.propagation:rfc", LEAF_GRID[:2]),
+    "gru": Model("GRU", "models.propagation:gru"),
+    "bow": Model("BOW", "models.propagation:bow", MARGIN_GRID),
+    "ptk": Model("PTK", "models.propagation:tree_kernel", KERNEL_GRID),
+    "cptk": Model("cPTK", "models.propagation:tree_kernel", KERNEL_GRID),
 }
 
 #: PAN's models. They share some names with those above, and read authors instead of texts.
@@ -48,3 +60,9 @@ PAN_MODELS = {
 def models_for(dataset: str) -> dict[str, Model]:
     """The models that can run on a data set."""
     return PAN_MODELS if dataset.startswith("pan-") else MODELS
+
+
+def title_of(dataset: str, model: str) -> str:
+    """A model's name in tables and figures."""
+    entry = models_for(dataset).get(model)
+    return entry.title if entry else model

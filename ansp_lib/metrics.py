@@ -1,0 +1,102 @@
+"""Metrics from confusion matrices, and their bootstrap over seeds and test items."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from ansp_lib.records import Predictions, Record
+from ansp_lib.tasks import LIAR_LABELS
+
+DRAWS = 1000
+#: A run has converged at the first epoch whose validation accuracy is this near to its best.
+CONVERGED_WITHIN = 0.01
+
+
+def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    return part / np.where(whole > 0, whole, 1)
+
+
+def confusion(gold: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:
+    """Counts, (gold class, predicted class)."""
+    return np.bincount(gold * classes + predicted, minlength=classes**2).reshape(classes, classes)
+
+
+def scores(matrix: np.ndarray, labels: Sequence[str]) -> dict[str, np.ndarray]:
+    """Every metric of confusion matrices, (..., gold, predicted), each of shape (...).
+
+    ``f1`` is the ANSP paper's: the harmonic mean of macro precision and macro recall.
+    """
+    right, total = np.diagonal(matrix, axis1=-2, axis2=-1), matrix.sum((-2, -1))
+    precision, recall = _ratio(right, matrix.sum(-2)), _ratio(right, matrix.sum(-1))
+    each_f1 = _ratio(2 * precision * recall, precision + recall)
+    accuracy, p, r = _ratio(right.sum(-1), total), precision.mean(-1), recall.mean(-1)
+    found = {"accuracy": accuracy, "precision": p, "recall": r, "f1": _ratio(2 * p * r, p + r)}
+    found["macro_f1"] = each_f1.mean(-1)
+    for index, label in enumerate(labels):
+        found[f"f1_{label}"] = each_f1[..., index]
+        found[f"excess_{label}"] = recall[..., index] - accuracy
+    if tuple(labels) == LIAR_LABELS:
+        gold, predicted = np.indices(matrix.shape[-2:])
+        found["ordinal_error"] = _ratio((matrix * abs(gold - predicted)).sum((-2, -1)), total)
+        same_side = gold // 3 == predicted // 3
+        found["binary_accuracy"] = _ratio((matrix * same_side).sum((-2, -1)), total)
+        found["excess_extremes"] = recall[..., :2].mean(-1) - accuracy
+    return found
+
+
+def training_scores(record: Record) -> dict[str, float]:
+    """What a run's epochs say, as means over its folds."""
+    if "valid_accuracy" not in record.epochs:
+        return {}
+    folds = []
+    for _, epochs in record.epochs.groupby("fold"):
+        accuracy = epochs["valid_accuracy"].to_numpy()
+        converged = int(np.argmax(accuracy >= accuracy.max() - CONVERGED_WITHIN)) + 1
+        folds.append(
+            {
+                "converged_epoch": converged,
+                "converged_seconds": epochs["seconds"].iloc[:converged].sum(),
+                "keep_rate": epochs.iloc[accuracy.argmax()].get("keep_rate", 1.0),
+            }
+        )
+    return pd.DataFrame(folds).mean().to_dict()
+
+
+@lru_cache(maxsize=16)
+def resamples(items: int, stream: int = 0) -> np.ndarray:
+    """How often each draw takes each item, (1 + DRAWS, items). Draw 0 takes every item once.
+
+    The draws depend on the number of items alone, so two models on the same items are paired.
+    """
+    taken = np.random.RandomState(stream).randint(items, size=(DRAWS, items))
+    return np.array([np.ones(items), *(np.bincount(draw, minlength=items) for draw in taken)])
+
+
+def resampled_confusions(runs: Sequence[Predictions], classes: int) -> np.ndarray:
+    """Each run's confusion matrix as whole groups are resampled, (1 + DRAWS, runs, gold, predicted)."""
+    groups = np.unique(np.concatenate([run.group for run in runs]))
+    cells = np.zeros((len(groups), len(runs), classes, classes))
+    for index, run in enumerate(runs):
+        np.add.at(cells, (np.searchsorted(groups, run.group), index, run.gold, run.predicted), 1)
+    return np.tensordot(resamples(len(groups)), cells, 1)
+
+
+def bootstrap(records: Sequence[Record]) -> dict[str, np.ndarray]:
+    """Each metric's mean over runs, (1 + DRAWS,): as measured, then with runs and items resampled."""
+    labels = records[0].labels
+    each = scores(resampled_confusions([r.test for r in records], len(labels)), labels)
+    if len(records[0].valid.rows):
+        valid = resampled_confusions([r.valid for r in records], len(labels))
+        each["valid_accuracy"] = scores(valid, labels)["accuracy"]
+    trained = pd.DataFrame([training_scores(record) for record in records])
+    each |= {name: trained[name].to_numpy() for name in trained}
+    weights = resamples(len(records), stream=1) / len(records)
+    return {name: (values * weights).sum(1) for name, values in each.items()}
+
+
+def interval(draws: np.ndarray) -> dict[str, float]:
+    """The measured value, and the middle 95% of its resamples."""
+    low, high = np.percentile(draws[1:], [2.5, 97.5])
+    return {"mean": float(draws[0]), "low": float(low), "high": float(high)}
