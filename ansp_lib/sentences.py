@@ -1,14 +1,11 @@
 """Sentence vectors from a pre-trained encoder (the optional `sentences` extra), cached on disk."""
 
-import hashlib
-import io
-import json
 from collections.abc import Iterable
 
 import numpy as np
 
+from ansp_lib.encode import cached
 from ansp_lib.errors import InputError
-from ansp_lib.files import runs_folder, write_atomically
 
 #: The encoder to name for sample data: hashed character n-grams, with nothing to download.
 STAND_IN = "stand-in"
@@ -23,13 +20,11 @@ def encode(texts: Iterable[str], model_name: str) -> np.ndarray:
     texts = list(texts)
     if model_name == STAND_IN:
         return _hashed(texts)
-    key = hashlib.sha256(json.dumps([model_name, MAXIMUM_TOKENS, texts]).encode()).hexdigest()
-    path = runs_folder() / "cache" / f"sentences-{key[:20]}.npy"
-    if not path.exists():
-        content = io.BytesIO()
-        np.save(content, _pretrained(texts, model_name).astype(np.float16))
-        write_atomically(path, content.getvalue())
-    return np.load(path).astype(np.float32)
+    stored = cached(
+        ["sentences", model_name, MAXIMUM_TOKENS, texts],
+        lambda: {"vectors": _pretrained(texts, model_name).astype(np.float16)},
+    )
+    return stored["vectors"].astype(np.float32)
 
 
 def _hashed(texts: list[str]) -> np.ndarray:
