@@ -1,0 +1,33 @@
+title: Two fake-news papers, replicated
+author: the ansp-lib maintainers
+copyright: "2027"
+only_build_toc_files: true
+exclude_patterns: [".*", _build, ansp_lib, benchmarks, dist, results, tests]
+
+# Papermill runs the notebooks; jupyter-book only renders them.
+execute:
+  execute_notebooks: "off"
+  stderr_output: remove
+
+bibtex_bibfiles: [book/references.bib]
+
+parse:
+  myst_enable_extensions: [colon_fence, dollarmath]
+
+sphinx:
+  extra_extensions:
+    - ansp_lib.book
+    - sphinx.ext.autodoc
+    - sphinx-mathjax-offline
+  recursive_update: true
+  config:
+    autodoc_member_order: bysource
+    autodoc_typehints: none
+    bibtex_reference_style: author_year
+    html_css_files: [book.css]
+    html_static_path: [book/_static]
+    html_theme_options:
+      navbar_persistent: []
+      use_download_button: true
+    myst_heading_anchors: 3
+    nitpick_ignore_regex: [["py:.*", ".*"]]
