@@ -144,7 +144,7 @@ class Lab:
     def analysis(
         self, name: str, compute: Callable[[], pd.DataFrame], version: int = 1
     ) -> pd.DataFrame:
-        """A small table that needs data or weights. It is computed once: raise ``version`` to redo."""
+        """A small table that needs data or weights. Raise ``version`` to compute it again."""
         key = f"{self.name}-{name}-{version}"
         if f"analyses/{key}" not in self.store:
             self._require_training(key)

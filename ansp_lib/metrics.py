@@ -75,7 +75,7 @@ def resamples(items: int, stream: int = 0) -> np.ndarray:
 
 
 def resampled_confusions(runs: Sequence[Predictions], classes: int) -> np.ndarray:
-    """Each run's confusion matrix as whole groups are resampled, (1 + DRAWS, runs, gold, predicted)."""
+    """Confusion matrices as whole groups are resampled, (1 + DRAWS, runs, gold, predicted)."""
     groups = np.unique(np.concatenate([run.group for run in runs]))
     cells = np.zeros((len(groups), len(runs), classes, classes))
     for index, run in enumerate(runs):
@@ -84,7 +84,7 @@ def resampled_confusions(runs: Sequence[Predictions], classes: int) -> np.ndarra
 
 
 def bootstrap(records: Sequence[Record]) -> dict[str, np.ndarray]:
-    """Each metric's mean over runs, (1 + DRAWS,): as measured, then with runs and items resampled."""
+    """Each metric's mean over runs, (1 + DRAWS,): as measured, then resampled."""
     labels = records[0].labels
     each = scores(resampled_confusions([r.test for r in records], len(labels)), labels)
     if len(records[0].valid.rows):

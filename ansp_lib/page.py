@@ -11,6 +11,7 @@ from IPython.display import HTML, display
 
 from ansp_lib.errors import InputError
 from ansp_lib.models import title_of
+from ansp_lib.tasks import DATASETS
 
 HEADINGS = {
     "accuracy": "A",
@@ -100,7 +101,7 @@ def results_table(
 
     ``rows`` and ``columns`` name columns of ``figures``; ``names`` rewords their values.
     """
-    words = HEADINGS | dict(names or {})
+    words = HEADINGS | DATASETS | dict(names or {})
 
     def word(line: Any, column: str) -> str:
         text = row_title(line) if column == "model" else str(line[column])
@@ -114,7 +115,8 @@ def results_table(
                 f'{cell} <small class="paper">paper {number(line["paper"], form)}</small>'
             )
         row = cells.setdefault(tuple(word(line, name) for name in rows), {})
-        if row.setdefault(", ".join(word(line, name) for name in columns), cell) is not cell:
+        heading = ", ".join(word(line, name) for name in columns)
+        if row.setdefault(words.get(heading, heading), cell) is not cell:
             raise ValueError(f"Two figures fall in one cell: {line}")
     lines = [dict(zip(rows, key, strict=True)) | row for key, row in cells.items()]
     return table(pd.DataFrame(lines, dtype=object), caption, form)

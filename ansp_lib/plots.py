@@ -12,7 +12,9 @@ from IPython.display import HTML, display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ansp_lib.models import title_of
 from ansp_lib.page import row_title
+from ansp_lib.tasks import DATASETS
 
 PALETTE = sns.color_palette("colorblind")
 #: The same colour for the same model or protocol, on every page.
@@ -27,8 +29,6 @@ COLOURS = {
     "shortcut": PALETTE[3],
     "claimed": (0.25, 0.25, 0.25),
 }
-DATASETS = {"liar": "LIAR", "weibo": "Weibo (CED)", "twitter16": "Twitter16"}
-DATASETS |= {"pan-en": "PAN, English", "pan-es": "PAN, Spanish"}
 STYLE = {"figure.dpi": 110, "figure.constrained_layout.use": True, "legend.frameon": False}
 STYLE |= {"axes.spines.top": False, "axes.spines.right": False, "grid.color": "0.92"}  # type: ignore[dict-item]
 
@@ -95,7 +95,9 @@ def show(caption: str, legend: bool = True) -> None:
     figure, entries = plt.gcf(), {}
     for axes in figure.axes if legend else []:
         handles, labels = axes.get_legend_handles_labels()
-        entries |= dict(zip(labels, handles, strict=True))
+        entries |= {
+            title_of("liar", name): handle for name, handle in zip(labels, handles, strict=True)
+        }
         if own := axes.get_legend():
             own.remove()
     if entries:

@@ -1,4 +1,4 @@
-"""From records to figures: means, intervals and paired gains, with the papers' figures beside them."""
+"""From records to figures: means, intervals and paired gains, beside the papers' own."""
 
 import tomllib
 from collections.abc import Iterable, Sequence
@@ -119,13 +119,21 @@ def stored_rows(store: Store, page: str) -> list[Row]:
     return [Row.from_json(row, store) for row in store.read(f"pages/{page}")["rows"]]
 
 
-def stored_figures(store: Store) -> pd.DataFrame:
-    """Every figure of every page, computed from the records."""
+def stored_figures(store: Store, pages: Sequence[str] = ()) -> pd.DataFrame:
+    """Every figure of these pages, or of all, computed from the records."""
     frames = []
-    for page in store.pages():
+    for page in (name for name in store.pages() if name in pages or not pages):
         frames.append(figures_of(page, stored_rows(store, page)))
         measured = store.read(f"pages/{page}")["measured"]
         frames += [as_figures(page, store.analysis(name)) for name in measured]
     filled = [frame[COLUMNS] for frame in frames if len(frame)]
     figures = pd.concat(filled or [pd.DataFrame(columns=COLUMNS)])
     return figures.drop_duplicates(NAMES).reset_index(drop=True)
+
+
+def fresh_against_published(fresh: Store, published: Store, pages: Sequence[str]) -> pd.DataFrame:
+    """Each fresh accuracy, beside the published one and its interval."""
+    new, old = (select(stored_figures(s, pages), metric="accuracy") for s in (fresh, published))
+    new = new[[*NAMES, "mean"]].rename(columns={"mean": "fresh"})
+    old = old[[*NAMES, "mean", "low", "high"]].rename(columns={"mean": "published"})
+    return new.merge(old, on=NAMES, how="left").drop(columns="metric")

@@ -3,7 +3,9 @@
 import importlib
 import platform
 import sys
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.metadata import version
 
 import joblib
@@ -60,13 +62,24 @@ def _pool(jobs: list[Job], fits: list[Fit], part: str) -> Predictions:
     return Predictions(pooled, fold, group, gold, probabilities.argmax(1), probabilities.round(3))
 
 
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Compute on one thread, so that the number of cores changes no result."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        torch.set_num_threads(threads)
+
+
 def execute(spec: Spec, device: str = "cpu") -> Record:
-    """Train and predict every fold. It takes one thread, so ``jobs`` changes no result."""
+    """Train and predict every fold."""
     module, function = spec.entry.function.split(":")
     model = getattr(importlib.import_module(f"ansp_lib.{module}"), function)
     clock = stopwatch()
-    with threadpool_limits(1):
-        torch.set_num_threads(1)
+    with one_thread():
         jobs = jobs_of(spec, device)
         fits = model(jobs)
     return Record(
@@ -87,17 +100,24 @@ def _complete(spec: Spec, store: Store, device: str) -> None:
         store.write(f"runs/{spec.key}", execute(spec, device).to_json())
 
 
-def sweep(specs: Sequence[Spec], store: Store, device: str = "auto", jobs: int = 0) -> None:
-    """Make the records that the store lacks, ``jobs`` at a time; 0 fills the cores or the GPUs."""
-    device = choose_device(device)
-    devices = [device]
+def placement(device: str = "auto", jobs: int = 0) -> list[str]:
+    """The device of each run that goes at one time; ``jobs=0`` fills the cores or the GPUs."""
+    devices = [device := choose_device(device)]
     if device == "cuda":
         devices = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
     cores = joblib.cpu_count()
     jobs = jobs or (cores if device == "cpu" else min(cores, RUNS_PER_GPU * len(devices)))
+    return [devices[index % len(devices)] for index in range(jobs)]
+
+
+def sweep(specs: Sequence[Spec], store: Store, device: str = "auto", jobs: int = 0) -> None:
+    """Make the records that the store lacks, storing each at once so that a sweep can resume."""
+    devices = placement(device, jobs)[: len(specs)]
     for dataset, sample in {(spec.dataset, spec.sample) for spec in specs}:
         data.load(dataset, sample=sample)  # fetch once, and fail before any worker starts
-    done = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)(
+    # A worker that has read a table of word vectors is replaced, to free it; nothing is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+    done = joblib.Parallel(len(devices) or 1, return_as="generator_unordered", batch_size=1)(
         joblib.delayed(_complete)(spec, store, devices[index % len(devices)])
         for index, spec in enumerate(specs)
     )

@@ -44,6 +44,10 @@ TREE_FEATURES = (
     *("early_delay", "median_delay", "last_delay"),
 )
 
+#: Each data set's name in tables and figures.
+DATASETS = {"liar": "LIAR", "weibo": "Weibo (CED)", "twitter16": "Twitter16"}
+DATASETS |= {"pan-en": "PAN, English", "pan-es": "PAN, Spanish"}
+
 TASKS = {
     "liar": Task(
         LIAR_LABELS,

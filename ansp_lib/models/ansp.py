@@ -1,4 +1,4 @@
-"""ANSP: a private BiLSTM that classifies, pushed away from a common one that an adversary trains."""
+"""ANSP: a private BiLSTM that classifies, pushed away from a common, adversarial one."""
 
 import torch
 from torch import Tensor
@@ -47,6 +47,12 @@ class ANSP(Network):
         x, lengths = self.inputs(batch)
         kept, _ = self.select(x, self.newest(x))
         return self.common(x * kept, lengths)[0], self.private(x, lengths)[0], kept[..., 0].T > 0
+
+    def keep_probabilities(self, batch: Batch) -> Tensor:
+        """G(keep | s) of each token along the path that the policy takes, (rows, steps)."""
+        x, _ = self.inputs(batch)
+        walk = self.selector.walk(self.common, x, newest := self.newest(x))
+        return self.selector.policy(walk.onward, torch.lerp(*newest, walk.kept), x).sigmoid().T
 
     def forward(self, batch: Batch) -> Tensor:
         """Eq. 15 to 17. As published, a prediction reads the private features alone."""

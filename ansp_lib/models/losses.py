@@ -6,7 +6,7 @@ from torch.nn import functional
 
 
 def reverse_gradient(features: Tensor) -> Tensor:
-    """The same values, with the gradient's sign turned: what follows learns, what precedes hides."""
+    """The same values with the gradient reversed: what follows learns, what precedes hides."""
     return 2 * features.detach() - features
 
 

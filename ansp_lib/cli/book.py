@@ -1,0 +1,66 @@
+"""``ansp book``, ``ansp results`` and ``ansp publish``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+
+Profile = Annotated[str, typer.Option(help="published (no training), sample, quick or full.")]
+Only = Annotated[list[str] | None, typer.Option(help="Run just this notebook. May be repeated.")]
+Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
+Jobs = Annotated[int, typer.Option(min=0, help="Runs at a time; 0 fills the cores or the GPUs.")]
+
+
+@app.command()
+def book(
+    profile: Profile = "published",
+    only: Only = None,
+    out: Annotated[Path, typer.Option(help="The site goes to OUT/html.")] = Path("_build"),
+    device: Device = "auto",
+    jobs: Jobs = 0,
+) -> None:
+    """Run the notebooks and render the book."""
+    from ansp_lib.book import build, notebook_names
+    from ansp_lib.lab import store_of
+    from ansp_lib.results import fresh_against_published
+
+    store = store_of(profile)
+    if device != "auto":
+        from ansp_lib.devices import choose_device
+
+        choose_device(device)
+    typer.echo(f"The book is at {build(out, profile, only or (), device, jobs)}")
+    if profile != "published":
+        table = fresh_against_published(store, store_of("published"), notebook_names(only or ()))
+        if len(table):
+            typer.echo(f"\nAccuracy, fresh ({profile}) against published:")
+            typer.echo(table.to_string(index=False, float_format="%.3f", na_rep=""))
+
+
+@app.command()
+def results(
+    claims: Annotated[bool, typer.Option("--claims", help="The claims and verdicts.")] = False,
+    profile: Profile = "published",
+) -> None:
+    """Print every figure as CSV, computed from the records."""
+    from ansp_lib.claims import stored_verdicts
+    from ansp_lib.errors import InputError
+    from ansp_lib.lab import store_of
+    from ansp_lib.results import stored_figures
+
+    if not (store := store_of(profile)).pages():
+        raise InputError(f"No {profile} records yet: run `ansp book --profile {profile}`.")
+    table = stored_verdicts(store) if claims else stored_figures(store)
+    typer.echo(
+        table.round(6).to_csv(index=False, float_format="%.12g", lineterminator="\n"), nl=False
+    )
+
+
+@app.command()
+def publish(only: Only = None, device: Device = "auto", jobs: Jobs = 0) -> None:
+    """Rewrite a checkout's results/ and notebooks/ from the full profile."""
+    from ansp_lib import publish
+
+    publish.publish(only or (), device, jobs)
