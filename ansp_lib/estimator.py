@@ -97,7 +97,7 @@ class ANSPClassifier(ClassifierMixin, BaseEstimator):
         chosen |= {"vectors": str(self.vectors), "batch_size": size, "patience": patience}
         self.settings_ = Settings(**chosen)
         meta = [self.meta] if isinstance(self.meta, str) else list(dict.fromkeys(self.meta))
-        numbers = tuple(name for name in meta if tables.looks_numeric(_column(frame, name)))
+        numbers = tuple(name for name in meta if _holds_numbers(_column(frame, name)))
         self.task_ = task = Task(
             names,
             true=true,
@@ -157,7 +157,7 @@ class ANSPClassifier(ClassifierMixin, BaseEstimator):
             kept = self.network_.features(batch)[2]
             return torch.nn.functional.pad(kept, (0, self.settings_.max_words - kept.shape[1]))
 
-        kept = trainer.predict(np.arange(len(sentences)), choices) if sentences else []
+        kept: Any = trainer.predict(np.arange(len(sentences)), choices) if sentences else []
         return [
             [word for word, keep in zip(words, row, strict=False) if keep]
             for words, row in zip(sentences, kept, strict=True)
@@ -269,6 +269,10 @@ class ANSPClassifier(ClassifierMixin, BaseEstimator):
 
 def _column(frame: pd.DataFrame, name: str) -> pd.Series:
     return frame[find_column(frame, name)]
+
+
+def _holds_numbers(column: pd.Series) -> bool:
+    return column.dtype != "category" and tables.looks_numeric(column)
 
 
 def _plain(value: Any) -> Any:
