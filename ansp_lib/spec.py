@@ -48,12 +48,22 @@ class Settings:
     cooperative: bool = False  #: our variant: Task 1 helps the classifier instead of opposing it
     # Linear models
     c: float = 1.0
+    # Twitter16's baselines
+    leaf: int = 1  #: the fewest rows in a leaf of a decision tree
+    user_weight: float = 0.0  #: the tree kernels' weight on the user term, against the text
+    # PAN: the CNN has ``hidden`` filters of each width, and ``max_words`` is its k
+    layers: int = 1
+    celebrity: bool = False
+    ensemble: str = "none"  #: the reading of eq. 3: "prose" or "formula"
 
     def __post_init__(self) -> None:
+        check_choice("ensemble", self.ensemble, ("none", "prose", "formula"))
         check_choice("policy", self.policy, POLICIES)
         for name in ("dimensions", "max_words", "hidden", "rate", "batch_size", "epochs", "c"):
             if not getattr(self, name) > 0:
                 raise InputError(f"{name} must be above zero, not {getattr(self, name)}.")
+        if self.leaf < 1 or not 0 <= self.user_weight <= 1:
+            raise InputError("leaf must be at least 1, and user_weight from 0 to 1.")
         for name in ("keep", "train_share", "keep_target"):
             if not 0 < getattr(self, name) <= 1:
                 raise InputError(f"{name} must be above 0 and at most 1: {getattr(self, name)}.")

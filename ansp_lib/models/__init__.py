@@ -51,9 +51,25 @@ MODELS = {
     "cptk": Model("cPTK", "models.propagation:tree_kernel", KERNEL_GRID),
 }
 
+PAN_TRAINING = {"dimensions": 100, "batch_size": 16, "epochs": 12}
+PAN_RNN_GRID = (
+    PAN_TRAINING | {"hidden": 16, "rate": 0.01, "keep": 0.8},
+    PAN_TRAINING | {"hidden": 32, "rate": 0.003, "keep": 0.5},
+    PAN_TRAINING | {"hidden": 16, "rate": 0.01, "keep": 0.5, "layers": 2, "weight_decay": 0.001},
+)
+PAN_CNN_GRID = (
+    PAN_TRAINING | {"max_words": 50, "hidden": 32, "rate": 0.003, "keep": 0.8},
+    PAN_TRAINING | {"max_words": 200, "hidden": 64, "rate": 0.003, "keep": 0.5},
+    PAN_TRAINING | {"max_words": 100, "hidden": 32, "rate": 0.01, "weight_decay": 0.01},
+)
+
 #: PAN's models. They share some names with those above, and read authors instead of texts.
 PAN_MODELS = {
     "majority": MODELS["majority"],
+    "svm": Model("N-gram SVM", "pan.experiments:searched", LINEAR_GRID),
+    "cnn": Model("CNN", "pan.experiments:searched", PAN_CNN_GRID),
+    "rnn": Model("RNN", "pan.experiments:searched", PAN_RNN_GRID),
+    "best": Model("Our best", "pan.experiments:fixed_average"),
 }
 
 
