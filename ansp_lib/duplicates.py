@@ -10,6 +10,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 #: Up to this many distinct texts every pair is compared. The clean Weibo split relies on it.
 EXACT_LIMIT = 5_000
+#: The cosine for a user's file. CED's Chinese posts are grouped at the looser default below.
+SIMILARITY = 0.7
 _HASHES = 40
 _NEIGHBOURS = 4
 

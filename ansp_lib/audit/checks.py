@@ -8,7 +8,7 @@ from ansp_lib.audit.predictors import from_text, from_values
 from ansp_lib.audit.report import SMALLEST_GAIN, Check, Report, Sharing
 from ansp_lib.audit.scores import Score, overlap, score, split_gap
 from ansp_lib.data.tables import as_text, clean_labels, find_column
-from ansp_lib.duplicates import near_duplicate_groups
+from ansp_lib.duplicates import SIMILARITY, near_duplicate_groups
 from ansp_lib.errors import InputError
 
 #: The most that the chance of any finding can be, when the labels are random.
@@ -23,7 +23,7 @@ def audit(
     label: str,
     group: str | None = None,
     split: str | None = None,
-    similarity: float = 0.7,
+    similarity: float = SIMILARITY,
 ) -> Report:
     """Audit a table whose columns have the given names. Rows without a label are left out."""
     text, label = find_column(table, text), find_column(table, label)

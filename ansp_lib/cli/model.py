@@ -76,7 +76,7 @@ def fit(
     trained, tested = scores.pop("trained")[0], scores.pop("tested")[0]
     print(f"Trained on {trained:,} rows; scored on {tested:,} others, with a 95% interval.\n")
     print(scores.set_index("model").to_string(float_format="%.3f", index_names=False, na_rep="-"))
-    print("\nNear-duplicates and leaky columns flatter such scores: `ansp audit` looks for them.")
+    print("\nA leaky column or a shared topic flatters such scores: `ansp audit` looks for them.")
     if refit:
         model.fit(table, labels.map(normalise))
     # Training sees no spelling, so that it cannot change the result; predictions have the file's.
