@@ -143,7 +143,9 @@ def test_near_copies_are_not_scored_but_a_template_is():
     assert len(hold_out(template, labels, "text", None, 0, near=True)[1]) == 18
 
 
-def test_held_out_rows_choose_nothing():
+def test_held_out_rows_choose_nothing(monkeypatch):
+    # The split reads the texts, so hold it still while they change.
+    monkeypatch.setattr("ansp_lib.holdout.near_duplicate_groups", lambda *_: np.arange(60))
     table = claims(60)
     held = hold_out(table, table.label.str.lower().to_numpy(), "text", None, 0, near=True)[1]
     other = table.copy()
