@@ -98,16 +98,23 @@ class Lab:
         records = iter(self.run(spec for each in tried for spec in each))
         return [[next(records) for _ in each] for each in tried]
 
-    def tune(self, specs: Sequence[Spec]) -> list[Spec]:
-        """Each specification with the settings that validation prefers among its model's grid."""
+    def tune(self, specs: Sequence[Spec], narrow: bool = False) -> list[Spec]:
+        """Each specification with the settings that validation prefers among its model's grid.
+
+        ``narrow`` allows only the smallest hidden size, which keeps a long sweep affordable.
+        """
         fixed = [spec for spec in specs if spec.dataset in FIXED_VALIDATION]
         searches = dict(zip(fixed, self.search(fixed), strict=True))
 
         def tuned(spec: Spec) -> Spec:
             candidates = self.candidates(spec)
+            widest = min(c.hidden for c in candidates) if narrow else float("inf")
+            candidates = [settings for settings in candidates if settings.hidden <= widest]
             if spec not in searches:
                 return spec.but(candidates=tuple(candidates)) if len(spec.entry.grid) > 1 else spec
-            valid = [record.valid for record in searches[spec]]
+            valid = [
+                record.valid for record in searches[spec] if record.spec.settings.hidden <= widest
+            ]
             best = choose(candidates, [part.accuracy for part in valid], len(valid[0].rows))
             return spec.but(settings=candidates[best])
 
