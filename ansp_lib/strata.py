@@ -15,7 +15,8 @@ def accuracy_by(records: Sequence[Record], strata: pd.Series) -> pd.DataFrame:
     ``strata`` has a value for each row of the data set. ``share`` is the part of the test rows.
     """
     spec, lines = records[0].spec, []
-    for stratum, members in strata.reset_index(drop=True).groupby(strata.array, observed=True):
+    strata = strata.reset_index(drop=True)
+    for stratum, members in strata.groupby(strata, observed=True):
         chosen = [pd.Index(record.test.rows).isin(members.index) for record in records]
         if all(mask.any() for mask in chosen):
             parts = [

@@ -17,7 +17,7 @@ def record(rows, predicted):
 
 
 def test_each_stratum_is_scored_on_its_own_test_rows_and_averaged_over_seeds():
-    strata = pd.Series(["a", "a", "b", "b", "b", "never tested"])
+    strata = pd.Series(["a", "a", "b", "b", "b", "never tested"], dtype=object)
     records = [record([0, 2, 3, 4], [0, 1, 1, 1]), record([4, 1, 0, 2], [0, 1, 0, 1])]
     table = accuracy_by(records, strata)
     assert table[["stratum", "share", "mean"]].to_numpy().tolist() == [
