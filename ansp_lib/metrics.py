@@ -79,7 +79,7 @@ def resampled_confusions(runs: Sequence[Predictions], classes: int) -> np.ndarra
     groups = np.unique(np.concatenate([run.group for run in runs]))
     cells = np.zeros((len(groups), len(runs), classes, classes))
     for index, run in enumerate(runs):
-        np.add.at(cells, (np.searchsorted(groups, run.group), index, run.gold, run.predicted), 1)
+        np.add.at(cells[:, index], (np.searchsorted(groups, run.group), run.gold, run.predicted), 1)
     return np.tensordot(resamples(len(groups)), cells, 1)
 
 

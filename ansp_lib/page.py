@@ -127,7 +127,9 @@ def claims_table(claims: pd.DataFrame, link: bool = False) -> HTML:
 
     def ours(claim: Any, prefix: str, form: str) -> Markup:
         verdict = claim[f"{prefix}verdict"]
-        figure = estimate(*(claim[prefix + name] for name in ("mean", "low", "high")), form=form)
+        figure = estimate(
+            claim[f"{prefix}mean"], claim[f"{prefix}low"], claim[f"{prefix}high"], form
+        )
         return Markup(f'<b class="{verdict.replace(" ", "-")}">{verdict}</b> {figure}')
 
     lines = []

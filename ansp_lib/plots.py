@@ -92,7 +92,8 @@ def curves(axes: Axes, figures: pd.DataFrame, x: str, hue: str = "protocol") -> 
 
 def show(caption: str, legend: bool = True) -> None:
     """Show the current figure, with one legend for all its panels and a caption beneath it."""
-    figure, entries = plt.gcf(), {}
+    figure = plt.gcf()
+    entries: dict[str, Any] = {}
     for axes in figure.axes if legend else []:
         handles, labels = axes.get_legend_handles_labels()
         entries |= {
@@ -102,7 +103,7 @@ def show(caption: str, legend: bool = True) -> None:
             own.remove()
     if entries:
         figure.legend(
-            entries.values(), entries, loc="outside upper center", ncols=min(len(entries), 4)
+            entries.values(), list(entries), loc="outside upper center", ncols=min(len(entries), 4)
         )
     plt.show()
     display(HTML(f'<p class="figure-caption">{escape(caption)}</p>'))

@@ -61,12 +61,11 @@ class Record:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Record":
         """The inverse of :meth:`to_json`."""
-        parts = {
-            name: Predictions(**{k: np.array(v) for k, v in stored[name].items()})
-            for name in ("valid", "test")
-        }
-        spec, epochs = Spec.from_json(stored["spec"]), pd.DataFrame(stored["epochs"])
-        return cls(**stored | parts | {"spec": spec, "epochs": epochs})
+        thawed = stored | {"spec": Spec.from_json(stored["spec"])}
+        for name in ("valid", "test"):
+            thawed[name] = Predictions(**{k: np.array(v) for k, v in stored[name].items()})
+        thawed["epochs"] = pd.DataFrame(stored["epochs"])
+        return cls(**thawed)
 
 
 @dataclass(frozen=True)

@@ -134,4 +134,4 @@ class Spec:
             return Settings(**thawed)
 
         candidates = tuple(map(settings, stored["candidates"]))
-        return cls(**stored | {"settings": settings(stored["settings"]), "candidates": candidates})
+        return replace(cls(**stored), settings=settings(stored["settings"]), candidates=candidates)

@@ -99,7 +99,7 @@ class ANSP(Network):
         settings, binary = self.settings, batch["binary"]
         x, lengths = self.inputs(batch)
         f_p = read = self.private(x, lengths)[0].float()
-        parts = {}
+        parts: dict[str, Tensor] = {}
         if settings.alpha or settings.beta or settings.gamma or settings.cooperative:
             newest = self.newest(x)
             kept, walk = self.select(x, newest)
