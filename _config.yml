@@ -30,4 +30,6 @@ sphinx:
       navbar_persistent: []
       use_download_button: true
     myst_heading_anchors: 3
+    nb_code_prompt_hide: Hide the code
+    nb_code_prompt_show: Show the code
     nitpick_ignore_regex: [["py:.*", ".*"]]

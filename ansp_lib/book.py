@@ -1,5 +1,6 @@
 """Run the notebooks with papermill, and render them with jupyter-book."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -108,9 +109,9 @@ def stage(out: Path) -> Path:
 def render(source: Path, site: Path) -> None:
     """Render staged sources, with warnings as errors."""
     command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
-    built = subprocess.run(
-        [*command, "-q", "-W", "-n", "--keep-going", str(source)], capture_output=True, text=True
-    )
+    command += ["-q", "-W", "-n", "--keep-going", str(source)]
+    plain = os.environ | {"NO_COLOR": "1"}
+    built = subprocess.run(command, capture_output=True, text=True, env=plain)
     if built.returncode:
         raise InputError(f"jupyter-book failed:\n{built.stderr.split('Traceback (most')[0]}")
     shutil.copytree(source / "_build" / "html", site, dirs_exist_ok=True)

@@ -151,8 +151,11 @@ class Lab:
     def analysis(
         self, name: str, compute: Callable[[], pd.DataFrame], version: int = 1
     ) -> pd.DataFrame:
-        """A small table that needs data or weights. Raise ``version`` to compute it again."""
-        key = f"{self.name}-{name}-{version}"
+        """A small table that needs data or weights.
+
+        It is computed again when the calling cell is edited, or ``version`` is raised.
+        """
+        key = self._analysis_key(name, version)
         if f"analyses/{key}" not in self.store:
             self._require_training(key)
             clock = stopwatch()
@@ -166,7 +169,7 @@ class Lab:
     ) -> pd.DataFrame:
         """An analysis that ``ansp results`` lists. It has ``dataset``, ``metric`` and ``mean``."""
         table = self.analysis(name, compute, version)
-        self.measured.append(f"{self.name}-{name}-{version}")
+        self.measured.append(self._analysis_key(name, version))
         self._note({})
         return as_figures(self.name, table)
 
@@ -177,6 +180,9 @@ class Lab:
     def cost(self) -> Any:
         """The command that runs this page again, and the time that its records took."""
         return page.cost(self.name, len(self.seconds), sum(self.seconds.values()))
+
+    def _analysis_key(self, name: str, version: int) -> str:
+        return f"{self.name}-{name}-{version}-{page.cell_fingerprint()}"
 
     def _require_training(self, key: str) -> None:
         if self.profile == "published":

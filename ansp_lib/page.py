@@ -1,6 +1,7 @@
 """What a notebook shows: tables, notices, and numbers for its prose. All text is escaped."""
 
 import ast
+import zlib
 from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
@@ -27,9 +28,18 @@ class Markup(str):
     """HTML of our own, which a table does not escape."""
 
 
+def _cells() -> list[str]:
+    return getattr(get_ipython(), "user_ns", {}).get("In", [""])
+
+
+def cell_fingerprint() -> str:
+    """A digest of the cell that is running, less its spacing."""
+    return f"{zlib.crc32(''.join(_cells()[-1].split()).encode()):08x}"
+
+
 def check_parameters() -> None:
     """Refuse a parameter that the notebook does not have; papermill itself only warns."""
-    cells = getattr(get_ipython(), "user_ns", {}).get("In", [])
+    cells = _cells()
 
     def assigned(cell: str) -> set[str]:
         statements = [node for node in ast.parse(cell).body if isinstance(node, ast.Assign)]
@@ -57,7 +67,8 @@ def number(value: Any, form: str = ".3f") -> str:
 
 def quote(key: str, value: Any, form: str = ".3f") -> None:
     """Offer a value to the prose, as {glue:text}`key`. A line of figures gives its mean."""
-    text = number(value["mean"] if isinstance(value, pd.Series) else value, form)
+    # myst-nb reads the text as a Python literal, so bare "1,250" would come out as a tuple.
+    text = repr(number(value["mean"] if isinstance(value, pd.Series) else value, form))
     scrap = {"name": key, "mime_prefix": "application/papermill.record/"}
     display(
         {"application/papermill.record/text/plain": text}, raw=True, metadata={"scrapbook": scrap}
@@ -112,7 +123,7 @@ def results_table(
         cell = estimate(line["mean"], line["low"], line["high"], form)
         if pd.notna(line["paper"]):
             cell = Markup(
-                f'{cell} <small class="paper">paper {number(line["paper"], form)}</small>'
+                f'{cell} <small class="paper">claimed {number(line["paper"], form)}</small>'
             )
         row = cells.setdefault(tuple(word(line, name) for name in rows), {})
         heading = ", ".join(word(line, name) for name in columns)
@@ -130,6 +141,7 @@ def claims_table(claims: pd.DataFrame, link: bool = False) -> HTML:
         figure = estimate(
             claim[f"{prefix}mean"], claim[f"{prefix}low"], claim[f"{prefix}high"], form
         )
+        figure = Markup("on CED: " * (verdict == "cannot be tested") + figure)
         return Markup(f'<b class="{verdict.replace(" ", "-")}">{verdict}</b> {figure}')
 
     lines = []
@@ -148,7 +160,7 @@ def claims_table(claims: pd.DataFrame, link: bool = False) -> HTML:
 
 def cost(name: str, records: int, seconds: float) -> HTML:
     """How to run a page again."""
-    taken = f"{seconds / 60:.0f} minutes" if seconds >= 120 else f"{seconds:.0f} s"
+    taken = f"{seconds / 60:.0f} minutes" if seconds >= 120 else f"{max(seconds, 1):.0f} s"
     return HTML(
         f"<p>To run this page again: <code>ansp book --profile full --only {name}</code>. "
         f"Its {records} record{'s' * (records != 1)} took {taken} on one core in all; "

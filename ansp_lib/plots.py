@@ -20,10 +20,10 @@ PALETTE = sns.color_palette("colorblind")
 #: The same colour for the same model or protocol, on every page.
 COLOURS = {
     "ansp": PALETTE[4],
-    "hybrid-cnn": PALETTE[8],
+    "hybrid-cnn": PALETTE[1],
     "multi-attention": PALETTE[9],
     "bilstm-meta": PALETTE[5],
-    "best": PALETTE[1],
+    "best": PALETTE[6],
     "paper": PALETTE[0],
     "clean": PALETTE[2],
     "shortcut": PALETTE[3],

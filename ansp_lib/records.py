@@ -61,7 +61,7 @@ class Record:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Record":
         """The inverse of :meth:`to_json`."""
-        thawed = stored | {"spec": Spec.from_json(stored["spec"])}
+        thawed: dict[str, Any] = stored | {"spec": Spec.from_json(stored["spec"])}
         for name in ("valid", "test"):
             thawed[name] = Predictions(**{k: np.array(v) for k, v in stored[name].items()})
         thawed["epochs"] = pd.DataFrame(stored["epochs"])

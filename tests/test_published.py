@@ -1,0 +1,80 @@
+"""The published records are whole and current, and the README agrees with them."""
+
+import io
+import re
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from ansp_lib.cli import app
+from ansp_lib.files import PROJECT
+from ansp_lib.lab import store_of
+from ansp_lib.results import COLUMNS, one, papers, select
+
+STORE = store_of("published")
+#: Where each line of the README's table comes from: the page, the data, the model, the shortcut.
+HEADLINES = {
+    "ANSP on LIAR": ("table4", "liar", "ansp", "", ("table4", "history-rule")),
+    "ANSP on Twitter16": ("table7", "twitter16", "ansp", "", ("twitter16_leak", "tweet-id")),
+    "PAN ensemble, English": ("pan_table1", "pan-en", "rnn", "ensemble", ("pan_table1", "svm")),
+    "PAN RNN, Spanish": ("pan_table1", "pan-es", "rnn", "", ("pan_table1", "svm")),
+}
+
+
+def printed(*options):
+    output = CliRunner().invoke(app, ["results", *options], catch_exceptions=False).stdout
+    return pd.read_csv(io.StringIO(output), keep_default_na=False, na_values={"paper": [""]})
+
+
+@pytest.fixture(scope="module")
+def figures():
+    return printed()
+
+
+def test_every_record_is_used_current_and_consistent():
+    used = {name for page in STORE.pages() for name in STORE.read(f"pages/{page}")["uses"]}
+    files = [*STORE.folder.glob("runs/*"), *STORE.folder.glob("analyses/*")]
+    assert set(files) == set(map(STORE.path, used))
+    assert sum(path.stat().st_size for path in STORE.folder.rglob("*")) < 20e6
+    gold = defaultdict(lambda: np.full(20_000, -1))
+    for key in sorted(name.removeprefix("runs/") for name in used if name.startswith("runs/")):
+        record = STORE.record(key)
+        assert (record.spec.key, record.spec.sample) == (key, False)
+        for part in (part for part in (record.valid, record.test) if len(part.rows)):
+            chosen = part.probabilities[np.arange(len(part.rows)), part.predicted]
+            assert (chosen == part.probabilities.max(1)).all(), key
+            seen = gold[record.spec.dataset]
+            assert ((seen[part.rows] == part.gold) | (seen[part.rows] < 0)).all(), key
+            seen[part.rows] = part.gold
+
+
+def test_results_has_its_columns_and_no_sign_of_a_leak(figures):
+    assert list(figures) == COLUMNS
+    clean = select(figures, experiment="table4", dataset="liar", protocol="clean")
+    assert select(clean, metric="accuracy")["mean"].max() < 0.33
+    assert one(clean, model="ansp", variant="", metric="accuracy")["runs"] == 5
+    assert select(figures, dataset="weibo")["paper"].isna().all()
+
+
+def test_every_claim_has_a_verdict():
+    claims = printed("--claims")
+    assert len(claims) == len(papers()["claims"])
+    assert "not run" not in {*claims["verdict"], *claims["clean_verdict"]}
+
+
+def test_the_readme_agrees_with_the_records(figures):
+    readme = (PROJECT / "README.md").read_text(encoding="utf-8")
+    accuracy = select(figures, metric="accuracy")
+    for name, (page, dataset, model, variant, (other, shortcut)) in HEADLINES.items():
+        own = select(accuracy, dataset=dataset)
+        ours = select(own, experiment=page, model=model, variant=variant)
+        paper, clean = (one(ours, protocol=protocol) for protocol in ("paper", "clean"))
+        simple = one(own, experiment=other, model=shortcut, protocol="paper")
+        expected = [paper["paper"], paper["mean"], clean["mean"], simple["mean"]]
+        line = re.search(rf"^\| {name} \|.*", readme, re.M)[0]
+        assert list(map(float, re.findall(r"0\.\d+", line))) == pytest.approx(expected, abs=5.1e-4)
+    seconds = {c["case"]: c["seconds_per_epoch"] for c in STORE.read("benchmark")["cases"]}
+    assert f"{seconds['ansp']:.1f} s" in readme
