@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from ansp_lib import metrics
-from ansp_lib.data.tables import clean_labels, find_column, normalise
+from ansp_lib.data.cells import clean_labels, find_column, normalise
 from ansp_lib.errors import InputError
 from ansp_lib.estimator import ANSPClassifier
 from ansp_lib.holdout import hold_out, true_classes

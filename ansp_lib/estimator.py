@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from ansp_lib.data import tables
-from ansp_lib.data.tables import as_text, find_column
+from ansp_lib.data.cells import as_numbers, as_text, clean_labels, find_column, looks_numeric
 from ansp_lib.devices import choose_device
 from ansp_lib.encode import Arrays, Metadata, coverage, encode_labels
 from ansp_lib.errors import InputError
@@ -82,7 +82,7 @@ class ANSPClassifier(ClassifierMixin, BaseEstimator):
         check_choice("language", self.language, LANGUAGES)
         device = choose_device(self.device)
         frame, texts = self._read(X)
-        tables.clean_labels(pd.Series(y))
+        clean_labels(pd.Series(y))
         self.classes_, labels = np.unique(np.asarray(y), return_inverse=True)
         names = tuple(map(as_text, self.classes_))
         true = true_classes(names, self.true_labels)
@@ -217,7 +217,7 @@ class ANSPClassifier(ClassifierMixin, BaseEstimator):
 
     def _columns(self, frame: pd.DataFrame) -> pd.DataFrame:
         columns = {name: names_in(frame, name) for name in self.task_.categories}
-        columns |= {name: tables.as_numbers(_column(frame, name)) for name in self.task_.numbers}
+        columns |= {name: as_numbers(_column(frame, name)) for name in self.task_.numbers}
         return pd.DataFrame(columns, index=range(len(frame)))
 
     def _embed(
@@ -272,7 +272,7 @@ def _column(frame: pd.DataFrame, name: str) -> pd.Series:
 
 
 def _holds_numbers(column: pd.Series) -> bool:
-    return column.dtype != "category" and tables.looks_numeric(column)
+    return column.dtype != "category" and looks_numeric(column)
 
 
 def _plain(value: Any) -> Any:

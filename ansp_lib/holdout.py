@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ansp_lib.data.tables import as_text, find_column, normalise
+from ansp_lib.data.cells import as_text, find_column, normalise
 from ansp_lib.duplicates import SIMILARITY, near_duplicate_groups
 from ansp_lib.errors import InputError
 from ansp_lib.splits import deal

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
@@ -216,3 +217,12 @@ def test_fit_checks_its_destination_first(tmp_path):
     (tmp_path / "thesis.txt").write_text("mine")
     with pytest.raises(InputError, match="not a saved model"):
         fit(tmp_path / "absent.csv", tmp_path)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch finds no GPU")
+def test_a_model_trained_on_a_gpu_loads_on_the_cpu(tmp_path):
+    table = claims(60)
+    model = small(meta=["speaker"], device="cuda").fit(table, table.label)
+    model.save(tmp_path / "model")
+    loaded = ANSPClassifier.load(tmp_path / "model", "cpu")
+    np.testing.assert_allclose(loaded.predict_proba(table), model.predict_proba(table), atol=5e-3)

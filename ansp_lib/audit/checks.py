@@ -7,7 +7,7 @@ from ansp_lib.audit.columns import shortcuts
 from ansp_lib.audit.predictors import from_text, from_values
 from ansp_lib.audit.report import SMALLEST_GAIN, Check, Report, Sharing
 from ansp_lib.audit.scores import Score, overlap, score, split_gap
-from ansp_lib.data.tables import as_text, clean_labels, find_column
+from ansp_lib.data.cells import as_text, clean_labels, find_column
 from ansp_lib.duplicates import SIMILARITY, near_duplicate_groups
 from ansp_lib.errors import InputError
 

@@ -8,7 +8,7 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from ansp_lib.audit.predictors import Predictor, from_numbers, from_text, from_values
-from ansp_lib.data.tables import as_numbers
+from ansp_lib.data.cells import as_numbers
 
 #: Twitter's own layout, and years of two digits.
 _UNGUESSED_DATES = ("%a %b %d %H:%M:%S %z %Y", "%m/%d/%y", "%d/%m/%y")

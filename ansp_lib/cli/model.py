@@ -51,7 +51,8 @@ def fit(
     """Train ANSP on a labelled file, score it on held-out rows, and save it."""
     import numpy as np
 
-    from ansp_lib.data.tables import clean_labels, normalise, read_table
+    from ansp_lib.data.cells import clean_labels, normalise
+    from ansp_lib.data.tables import read_table
     from ansp_lib.holdout import true_classes
     from ansp_lib.saved import check_destination
 
