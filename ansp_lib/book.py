@@ -60,7 +60,7 @@ def execute_one(name: str, folder: Path, parameters: dict[str, Any]) -> None:
             parameters,
             progress_bar=False,
             request_save_on_cell_execute=False,
-            extra_arguments=["--IPKernelApp.log_level=ERROR", "--HistoryManager.enabled=False"],
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL", "--HistoryManager.enabled=False"],
         )
     except papermill.PapermillExecutionError as error:
         where = f"The failed cell is in {folder / name}.ipynb."
