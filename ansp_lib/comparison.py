@@ -34,7 +34,7 @@ def compare(model: ANSPClassifier, table: pd.DataFrame, label: str) -> pd.DataFr
     labels = clean_labels(table[label]).map(normalise).to_numpy(object)
     classes, seed = np.unique(labels), model.random_state or 0
     true = true_classes(classes.tolist(), model.true_labels)
-    train, test, groups = hold_out(table, labels, text, model.group, seed, near=True)
+    train, test, groups = hold_out(table, labels, text, model.group, seed)
     if missing := set(true) - set(labels[train]):
         raise InputError(f"Too few rows or groups have the label {min(missing)!r} to hold any out.")
 

@@ -28,19 +28,13 @@ def true_classes(classes: Sequence[str], true_labels: Any) -> tuple[str, ...]:
 
 
 def hold_out(
-    frame: pd.DataFrame,
-    labels: np.ndarray,
-    text: str,
-    group: str | None,
-    seed: int,
-    parts: int = 5,
-    near: bool = False,
+    frame: pd.DataFrame, labels: np.ndarray, text: str, group: str | None, seed: int, parts: int = 5
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The rows kept, the rows held out (about one in ``parts``), and every row's group.
 
     No group and no text is on both sides: a row whose group is held out while its text is kept
-    goes to neither. A row with no group is grouped by its text. With ``near``, near-duplicates
-    count as one text, unless their chain takes in over a fifth of the rows: that is a template.
+    goes to neither. A row with no group is grouped by its text. Near-duplicates count as one
+    text, unless their chain takes in over a fifth of the rows: that is a template.
     """
     if len(frame) < FEWEST_ROWS:
         raise InputError(f"Too few rows to train on ({len(frame)}): ANSP needs {FEWEST_ROWS}.")
@@ -50,10 +44,9 @@ def hold_out(
         return pd.factorize(np.where(cells == "", -1 - if_empty, pd.factorize(cells)[0]))[0]
 
     texts = codes(text, np.arange(len(frame)))
-    if near:
-        chains = near_duplicate_groups(names_in(frame, text), SIMILARITY)
-        template = np.bincount(chains)[chains] > len(frame) / 5
-        texts = pd.factorize(np.where(template, -1 - texts, chains))[0]
+    chains = near_duplicate_groups(names_in(frame, text), SIMILARITY)
+    template = np.bincount(chains)[chains] > len(frame) / 5
+    texts = pd.factorize(np.where(template, -1 - texts, chains))[0]
     groups = texts if group is None else codes(group, texts)
     part = deal(groups, labels, parts, seed)
     sides = [(part != k, (part == k) & ~np.isin(texts, texts[part != k])) for k in range(parts)]

@@ -138,17 +138,17 @@ def test_near_copies_are_not_scored_but_a_template_is():
     stories = ["".join(random.choice(list("abcdefgh "), 80)) for _ in range(30)]
     labels = np.arange(90) // 3 % 2
     copies = pd.DataFrame({"text": [f"{story} {n}" for story in stories for n in range(3)]})
-    kept, held, _ = hold_out(copies, labels, "text", None, 0, near=True)
+    kept, held, _ = hold_out(copies, labels, "text", None, 0)
     assert len(held) == 18 and set(kept // 3).isdisjoint(held // 3)
     template = pd.DataFrame({"text": [f"{stories[0]} {n}" for n in range(90)]})
-    assert len(hold_out(template, labels, "text", None, 0, near=True)[1]) == 18
+    assert len(hold_out(template, labels, "text", None, 0)[1]) == 18
 
 
 def test_held_out_rows_choose_nothing(monkeypatch):
     # The split reads the texts, so hold it still while they change.
-    monkeypatch.setattr("ansp_lib.holdout.near_duplicate_groups", lambda *_: np.arange(60))
+    monkeypatch.setattr("ansp_lib.holdout.near_duplicate_groups", lambda t, _: np.arange(len(t)))
     table = claims(60)
-    held = hold_out(table, table.label.str.lower().to_numpy(), "text", None, 0, near=True)[1]
+    held = hold_out(table, table.label.str.lower().to_numpy(), "text", None, 0)[1]
     other = table.copy()
     other.loc[held, "text"] += " unseen"
     other.loc[held, "shares"] = 10**9
