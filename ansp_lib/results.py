@@ -41,7 +41,7 @@ def as_figures(experiment: str, frame: pd.DataFrame) -> pd.DataFrame:
     """Give measured figures the columns of ``ansp results``, the paper's figure among them."""
     figures = frame.assign(experiment=experiment)
     figures = figures.reindex(columns=[*COLUMNS, *(name for name in frame if name not in COLUMNS)])
-    figures[NAMES] = figures[NAMES].fillna("").astype(str)
+    figures[NAMES] = figures[NAMES].astype(object).fillna("").astype(str)
     figures["runs"] = figures["runs"].fillna(1).astype(int)
     cells = figures[NAMES].drop(columns="protocol").itertuples(index=False)
     return figures.assign(paper=[paper_figure(*cell) for cell in cells])
