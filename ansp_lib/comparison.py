@@ -47,21 +47,20 @@ def compare(model: ANSPClassifier, table: pd.DataFrame, label: str) -> pd.DataFr
     gold, block = np.searchsorted(classes, labels[test]), pd.factorize(groups[test])[0] % BLOCKS
     rows = []
     for name, predicted in predictions.items():
-        cells = np.zeros((block.max() + 1, len(classes), len(classes)))
-        np.add.at(cells, (block, gold, np.searchsorted(classes, predicted)), 1)
-        draws = metrics.scores(np.tensordot(metrics.resamples(len(cells)), cells, 1), ())
+        run = block, gold, np.searchsorted(classes, predicted)
+        draws = metrics.scores(metrics.resampled_confusions([run], len(classes))[:, 0], ())
         accuracy, low, high = metrics.interval(draws["accuracy"]).values()
-        bounds = (low, high) if len(cells) >= 5 else (np.nan, np.nan)  # Too few to resample.
+        bounds = (low, high) if block.max() >= 4 else (np.nan, np.nan)  # Too few to resample.
         rows.append((name, accuracy, *bounds, draws["macro_f1"][0], len(train), len(test)))
     columns = ["model", "accuracy", "low", "high", "macro-F1", "trained", "tested"]
     return pd.DataFrame(rows, columns=columns)
 
 
 def _tfidf(model: ANSPClassifier, table: pd.DataFrame, labels: np.ndarray, new: pd.Series) -> Any:
-    """Logistic regression on the whole text; its penalty is chosen within the training rows."""
+    """Logistic regression on the whole text; its penalty is chosen where ANSP's epoch was."""
     vectoriser = tfidf(model.language).set_params(min_df=1, max_features=50_000)
     features = vectoriser.fit_transform(table[find_column(table, model.text)].fillna(""))
-    inner, valid, _ = hold_out(table, labels, model.text, model.group, model.random_state or 0)
+    inner, valid = model.split_
     best = max(
         (LogisticRegression(C=changes["c"], max_iter=300) for changes in LINEAR_GRID[::-1]),
         key=lambda lr: lr.fit(features[inner], labels[inner]).score(features[valid], labels[valid]),

@@ -18,7 +18,7 @@ from ansp_lib.data.cells import as_numbers, as_text, clean_labels, find_column, 
 from ansp_lib.devices import choose_device
 from ansp_lib.encode import Arrays, Metadata, coverage, encode_labels
 from ansp_lib.errors import InputError
-from ansp_lib.history import count_labels, look_up, out_of_fold
+from ansp_lib.history import look_up, rebuild
 from ansp_lib.holdout import hold_out, names_in, true_classes
 from ansp_lib.models.ansp import ANSP
 from ansp_lib.models.layers import Inputs
@@ -89,6 +89,7 @@ class ANSPClassifier(ClassifierMixin, BaseEstimator):
         seed = int(np.random.default_rng(self.random_state).integers(2**31))
         parts = 5 if len(frame) < 2_000 else 10
         train, valid, _ = hold_out(frame, labels, self.text, self.group, seed, parts)
+        self.split_ = train, valid
 
         known = {field.name for field in fields(Settings)}
         chosen = {name: value for name, value in self.get_params().items() if name in known}
@@ -111,9 +112,7 @@ class ANSPClassifier(ClassifierMixin, BaseEstimator):
         columns, counts, self.label_counts_ = self._columns(frame), None, {}
         if task.history:
             keys = names_in(frame, task.history)
-            self.label_counts_ = count_labels(keys[train], labels[train], len(names))
-            counts = look_up(self.label_counts_, keys, len(names))
-            counts[train] = out_of_fold(keys[train], labels[train], len(names), seed)
+            self.label_counts_, counts = rebuild(keys, labels, train, len(names), seed)
         self.metadata_ = Metadata.fit(
             columns.iloc[train], task, None if counts is None else counts[train]
         )

@@ -38,6 +38,16 @@ def out_of_fold(
     return counts
 
 
+def rebuild(
+    keys: np.ndarray, labels: np.ndarray, train: np.ndarray, classes: int, seed: int
+) -> tuple[History, np.ndarray]:
+    """The training rows' history, and every row's counts from it: theirs are out of fold."""
+    history = count_labels(keys[train], labels[train], classes)
+    counts = look_up(history, keys, classes)
+    counts[train] = out_of_fold(keys[train], labels[train], classes, seed)
+    return history, counts
+
+
 def history_counts(job: Job) -> np.ndarray | None:
     """Every row's counts, (rows, classes): as shipped under ``paper``, rebuilt under ``clean``."""
     task, train = job.task, job.fold.train
@@ -49,10 +59,7 @@ def history_counts(job: Job) -> np.ndarray | None:
         for label in LIAR_COUNTED:
             counts[:, task.labels.index(label)] = job.frame[f"count_{label}"]
         return counts
-    keys, labels = job.frame[task.history].to_numpy(), job.labels[train]
-    counts = look_up(count_labels(keys[train], labels, classes), keys, classes)
-    counts[train] = out_of_fold(keys[train], labels, classes, job.seed)
-    return counts
+    return rebuild(job.frame[task.history].to_numpy(), job.labels, train, classes, job.seed)[1]
 
 
 def history_features(counts: np.ndarray) -> np.ndarray:

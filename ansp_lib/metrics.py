@@ -74,22 +74,29 @@ def resamples(items: int, stream: int = 0) -> np.ndarray:
     return np.array([np.ones(items), *(np.bincount(draw, minlength=items) for draw in taken)])
 
 
-def resampled_confusions(runs: Sequence[Predictions], classes: int) -> np.ndarray:
-    """Confusion matrices as whole groups are resampled, (1 + DRAWS, runs, gold, predicted)."""
-    groups = np.unique(np.concatenate([run.group for run in runs]))
+def resampled_confusions(runs: Sequence[Sequence[np.ndarray]], classes: int) -> np.ndarray:
+    """Confusion matrices as whole groups are resampled, (1 + DRAWS, runs, gold, predicted).
+
+    A run is its rows' groups, gold classes and predicted classes.
+    """
+    groups = np.unique(np.concatenate([run[0] for run in runs]))
     cells = np.zeros((len(groups), len(runs), classes, classes))
-    for index, run in enumerate(runs):
-        np.add.at(cells[:, index], (np.searchsorted(groups, run.group), run.gold, run.predicted), 1)
+    for index, (group, gold, predicted) in enumerate(runs):
+        np.add.at(cells[:, index], (np.searchsorted(groups, group), gold, predicted), 1)
     return np.tensordot(resamples(len(groups)), cells, 1)
 
 
 def bootstrap(records: Sequence[Record]) -> dict[str, np.ndarray]:
     """Each metric's mean over runs, (1 + DRAWS,): as measured, then resampled."""
     labels = records[0].labels
-    each = scores(resampled_confusions([r.test for r in records], len(labels)), labels)
+
+    def scored(parts: list[Predictions]) -> dict[str, np.ndarray]:
+        runs = [(part.group, part.gold, part.predicted) for part in parts]
+        return scores(resampled_confusions(runs, len(labels)), labels)
+
+    each = scored([r.test for r in records]) if len(records[0].test.rows) else {}
     if len(records[0].valid.rows):
-        valid = resampled_confusions([r.valid for r in records], len(labels))
-        each["valid_accuracy"] = scores(valid, labels)["accuracy"]
+        each["valid_accuracy"] = scored([r.valid for r in records])["accuracy"]
     trained = pd.DataFrame([training_scores(record) for record in records])
     each |= {name: trained[name].to_numpy() for name in trained}
     weights = resamples(len(records), stream=1) / len(records)
