@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib.metadata import version
 
 import joblib
@@ -32,7 +33,10 @@ def jobs_of(spec: Spec, device: str = "cpu") -> list[Job]:
     """Read the data and split it: one job for each fold."""
     frame = data.load(spec.dataset, sample=spec.sample)
     labels = pd.Index(TASKS[spec.dataset].labels).get_indexer(frame["label"])
-    return [Job(spec, frame, labels, fold, device) for fold in folds(spec, frame)]
+    splits = folds(spec, frame)
+    if not spec.entry.tested:
+        splits = [replace(fold, test=fold.test[:0]) for fold in splits]
+    return [Job(spec, frame, labels, fold, device) for fold in splits]
 
 
 def environment(device: str) -> dict[str, str]:

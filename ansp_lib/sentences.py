@@ -1,6 +1,7 @@
 """Sentence vectors from a pre-trained encoder (the optional `sentences` extra), cached on disk."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -34,9 +35,8 @@ def _hashed(texts: list[str]) -> np.ndarray:
     return hasher.transform(texts).toarray().astype(np.float32)
 
 
-def _pretrained(texts: list[str], model_name: str) -> np.ndarray:
-    import torch
-
+def load(model_name: str) -> Any:
+    """A ``SentenceTransformer``, downloaded on its first use."""
     try:
         from sentence_transformers import SentenceTransformer
     except ImportError as error:
@@ -45,12 +45,18 @@ def _pretrained(texts: list[str], model_name: str) -> np.ndarray:
             "install it with `pip install 'ansp-lib[sentences]'`"
         ) from error
     try:
-        model = SentenceTransformer(model_name)
+        return SentenceTransformer(model_name)
     except OSError as error:
         raise InputError(
             f"could not load the encoder {model_name}: check its name, and that huggingface.co "
             "can be reached on its first use"
         ) from error
+
+
+def _pretrained(texts: list[str], model_name: str) -> np.ndarray:
+    import torch
+
+    model = load(model_name)
     model.max_seq_length = MAXIMUM_TOKENS
     if model.device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16"):
         model.to(torch.bfloat16)

@@ -10,7 +10,7 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from ansp_lib.models import MODELS, PAN_MODELS
+from ansp_lib.models import CHALLENGERS, MODELS, PAN_MODELS
 from ansp_lib.runs import execute
 from ansp_lib.spec import Spec
 
@@ -22,6 +22,7 @@ SPECS = {
     for dataset, names in (
         ("liar", [name for name in MODELS if name not in ON_TREES]),
         ("twitter16", ON_TREES),
+        ("liar", [name for name in CHALLENGERS if name != "fine-tuned"]),
         ("pan-en", PAN_MODELS),
     )
     for name in names
@@ -33,10 +34,11 @@ def answer(spec):
     with mock.patch("ansp_lib.train.uses_bfloat16", return_value=False):
         record = execute(spec)
     losses = record.epochs.filter(["task", "adv", "ind", "diff", "policy", "keep_rate"])
+    scored = record.test if spec.entry.tested else record.valid
     return {
         "version": spec.entry.version,
-        "accuracy": record.test.accuracy,
-        "probabilities": record.test.probabilities[:4].tolist(),
+        "accuracy": scored.accuracy,
+        "probabilities": scored.probabilities[:4].tolist(),
         "losses": losses.head(2).to_dict("list"),
     }
 

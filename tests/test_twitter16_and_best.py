@@ -58,7 +58,7 @@ def test_an_expert_never_scores_a_row_that_it_trained_on():
     job = first_job("weibo", "best")
     train = job.fold.train
     row_numbers = np.eye(len(job.frame))
-    scores = best.opinions(job, np.arange(len(train)) % 5, row_numbers, [best.Ridge(1e-6)])
+    scores = best.opinions(job, row_numbers, [best.Ridge(1e-6)])
     assert np.abs(scores[train] - 0.5).max() < 0.25
 
 

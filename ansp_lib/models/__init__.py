@@ -15,6 +15,8 @@ class Model:
     grid: tuple[dict[str, Any], ...] = ({},)
     #: Part of each record's key. Raise it whenever the model's numerics change.
     version: int = 1
+    #: If false, the model is given no test rows, and its record has none.
+    tested: bool = True
 
 
 LINEAR_GRID = tuple({"c": c} for c in (0.1, 1.0, 10.0))
@@ -51,6 +53,16 @@ MODELS = {
     "cptk": Model("cPTK", "models.propagation:tree_kernel", KERNEL_GRID),
 }
 
+#: Attempts to improve on ``best``.
+CHALLENGERS = {
+    "ordinal": Model("Ordinal targets", "models.challengers:ordinal", tested=False),
+    "characters": Model("Character n-grams", "models.challengers:characters", tested=False),
+    "boosting": Model("Boosted trees", "models.challengers:boosting", tested=False),
+    "kernel": Model("RBF kernel", "models.challengers:kernel", tested=False),
+    "larger-encoder": Model("A larger encoder", "models.challengers:larger_encoder", tested=False),
+    "fine-tuned": Model("A fine-tuned encoder", "models.fine_tuned:fine_tuned", tested=False),
+}
+
 PAN_TRAINING = {"dimensions": 100, "batch_size": 16, "epochs": 12}
 PAN_RNN_GRID = (
     PAN_TRAINING | {"hidden": 16, "rate": 0.01, "keep": 0.8},
@@ -75,7 +87,7 @@ PAN_MODELS = {
 
 def models_for(dataset: str) -> dict[str, Model]:
     """The models that can run on a data set."""
-    return PAN_MODELS if dataset.startswith("pan-") else MODELS
+    return PAN_MODELS if dataset.startswith("pan-") else MODELS | CHALLENGERS
 
 
 def title_of(dataset: str, model: str) -> str:

@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.decomposition import PCA
@@ -27,6 +26,10 @@ from ansp_lib.models.classical import fit_estimator, text_features
 from ansp_lib.splits import deal
 
 #: Each language's sentence encoder, and the prefix that it was trained to expect.
+Encoders = dict[str, tuple[str, str]]
+#: Each expert's features, and the regressors on one-hot labels that it chooses among.
+Experts = dict[str, tuple[Any, list[Any]]]
+
 ENCODERS = {
     "en": ("intfloat/e5-small-v2", "query: "),
     "zh": ("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", ""),
@@ -39,9 +42,9 @@ PENALTIES = (0.3, 3.0, 20.0)
 MARKS = (".", r"\d", "[!\uff01]", "[?\uff1f]", "@", "http|URL", r"\[", "\u3010")
 
 
-def meaning(job: Job, texts: pd.Series) -> np.ndarray:
+def meaning(job: Job, encoders: Encoders = ENCODERS) -> np.ndarray:
     """Sentence vectors, centred on the training rows and of mean length one, (rows, size)."""
-    encoder, prefix = ENCODERS[job.task.language]
+    (encoder, prefix), texts = encoders[job.task.language], job.frame["text"]
     vectors = sentences.encode(prefix + texts, sentences.STAND_IN if job.spec.sample else encoder)
     vectors -= vectors[job.fold.train].mean(axis=0)
     return vectors / np.linalg.norm(vectors[job.fold.train], axis=1).mean()
@@ -70,9 +73,9 @@ def numbers(job: Job) -> np.ndarray:
     return StandardScaler().fit(values[job.fold.train]).transform(values).clip(-6, 6)
 
 
-def experts(job: Job) -> dict[str, tuple[Any, list[Any]]]:
-    """Each expert's features, and the regressors on one-hot labels that it chooses among."""
-    dense, vectors = numbers(job), meaning(job, job.frame["text"])
+def experts(job: Job, encoders: Encoders = ENCODERS) -> Experts:
+    """The words, everything, and a forest."""
+    dense, vectors = numbers(job), meaning(job, encoders)
     words = [text_features(job), *(0.5 * block for block in categories(job))]
     everything = [*words, vectors, dense / np.sqrt(dense.shape[1])]
     axes = PCA(16, random_state=0).fit(vectors[job.fold.train]).transform(vectors)
@@ -85,39 +88,50 @@ def experts(job: Job) -> dict[str, tuple[Any, list[Any]]]:
     }
 
 
-def opinions(job: Job, part: np.ndarray, features: Any, regressors: list[Any]) -> np.ndarray:
+def inner_folds(job: Job) -> PredefinedSplit:
+    """The training rows in folds of whole groups."""
+    train = job.fold.train
+    return PredefinedSplit(deal(job.fold.groups[train], job.labels[train], INNER_FOLDS, job.seed))
+
+
+def opinions(job: Job, features: Any, regressors: list[Any]) -> np.ndarray:
     """Every row's class scores, (rows, classes), from the regressor best on the inner folds.
 
-    ``part`` gives each training row's inner fold. Those rows' scores are out of fold.
+    The training rows' scores are out of fold.
     """
-    train = job.fold.train
+    train, folds = job.fold.train, inner_folds(job)
     known, targets = features[train], np.eye(len(job.task.labels))[job.labels[train]]
-    inner = [cross_val_predict(r, known, targets, cv=PredefinedSplit(part)) for r in regressors]
+    inner = [cross_val_predict(r, known, targets, cv=folds) for r in regressors]
     chosen = np.square(np.array(inner) - targets).sum(axis=(1, 2)).argmin()
     scores = clone(regressors[chosen]).fit(known, targets).predict(features)
     scores[train] = inner[chosen]
     return scores
 
 
-@per_fold
-def best(job: Job) -> Fit:
+def as_fit(job: Job, scores: np.ndarray) -> Fit:
+    """Class scores as shares that add up to one."""
+    shares = normalize(scores.clip(min=0), "l1")
+    return Fit(shares[job.fold.valid], shares[job.fold.test])
+
+
+def combine(job: Job, panel: Experts) -> Fit:
     """One expert, their mean or a stack of them: whichever is most accurate on the inner folds."""
     train, labels = job.fold.train, job.labels[job.fold.train]
-    part = deal(job.fold.groups[train], labels, INNER_FOLDS, job.seed)
-    scores = {name: opinions(job, part, *expert) for name, expert in experts(job).items()}
+    scores = {name: opinions(job, *expert) for name, expert in panel.items()}
     together = np.hstack(list(scores.values()))
     scores["mean"] = np.mean(list(scores.values()), axis=0)
     stack = make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=1000))
 
     guesses = {name: score[train].argmax(axis=1) for name, score in scores.items()}
     if len(np.unique(job.fold.groups[train])) >= GROUPS_TO_STACK:
-        inner_folds = PredefinedSplit(part)
-        guesses["stack"] = cross_val_predict(stack, together[train], labels, cv=inner_folds)
+        guesses["stack"] = cross_val_predict(stack, together[train], labels, cv=inner_folds(job))
     inner = {name: float(np.mean(guess == labels)) for name, guess in guesses.items()}
     chosen = max(inner, key=inner.__getitem__)
-    if chosen == "stack":
-        fit = fit_estimator(job, stack, together)
-    else:
-        shares = normalize(scores[chosen].clip(min=0), "l1")
-        fit = Fit(shares[job.fold.valid], shares[job.fold.test])
+    fit = fit_estimator(job, stack, together) if chosen == "stack" else as_fit(job, scores[chosen])
     return replace(fit, details={"way": chosen, "inner": inner})
+
+
+@per_fold
+def best(job: Job) -> Fit:
+    """The three experts, combined."""
+    return combine(job, experts(job))

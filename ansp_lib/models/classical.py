@@ -39,6 +39,8 @@ def fit_estimator(job: Job, estimator: Any, features: Any) -> Fit:
 
     def predict(rows: np.ndarray) -> np.ndarray:
         probabilities = np.zeros((len(rows), len(job.task.labels)))
+        if not len(rows):
+            return probabilities
         if hasattr(estimator, "predict_proba"):
             probabilities[:, estimator.classes_] = estimator.predict_proba(features[rows])
         else:
