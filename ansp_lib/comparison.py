@@ -62,7 +62,10 @@ def _tfidf(model: ANSPClassifier, table: pd.DataFrame, labels: np.ndarray, new: 
     features = vectoriser.fit_transform(table[find_column(table, model.text)].fillna(""))
     inner, valid = model.split_
     best = max(
-        (LogisticRegression(C=changes["c"], max_iter=300) for changes in LINEAR_GRID[::-1]),
+        (
+            LogisticRegression(C=each["c"], solver="newton-cg", tol=1e-5)
+            for each in LINEAR_GRID[::-1]
+        ),
         key=lambda lr: lr.fit(features[inner], labels[inner]).score(features[valid], labels[valid]),
     )
     return best.fit(features, labels).predict(vectoriser.transform(new.fillna("")))

@@ -18,7 +18,7 @@ from ansp_lib.data.cells import as_numbers, as_text, clean_labels, find_column, 
 from ansp_lib.devices import choose_device
 from ansp_lib.encode import Arrays, Metadata, coverage, encode_labels
 from ansp_lib.errors import InputError
-from ansp_lib.history import look_up, rebuild
+from ansp_lib.history import History, look_up, rebuild
 from ansp_lib.holdout import hold_out, names_in, true_classes
 from ansp_lib.models.ansp import ANSP
 from ansp_lib.models.layers import Inputs
@@ -109,7 +109,8 @@ class ANSPClassifier(ClassifierMixin, BaseEstimator):
             history=self.history,
         )
 
-        columns, counts, self.label_counts_ = self._columns(frame), None, {}
+        columns, counts = self._columns(frame), None
+        self.label_counts_: History = {}
         if task.history:
             keys = names_in(frame, task.history)
             self.label_counts_, counts = rebuild(keys, labels, train, len(names), seed)

@@ -39,15 +39,15 @@ def hold_out(
     if len(frame) < FEWEST_ROWS:
         raise InputError(f"Too few rows to train on ({len(frame)}): ANSP needs {FEWEST_ROWS}.")
 
-    def codes(name: str, if_empty: np.ndarray) -> np.ndarray:
-        cells = names_in(frame, name)
+    def codes(cells: np.ndarray, if_empty: np.ndarray) -> np.ndarray:
         return pd.factorize(np.where(cells == "", -1 - if_empty, pd.factorize(cells)[0]))[0]
 
-    texts = codes(text, np.arange(len(frame)))
-    chains = near_duplicate_groups(names_in(frame, text), SIMILARITY)
+    wording = names_in(frame, text)
+    texts = codes(wording, np.arange(len(frame)))
+    chains = near_duplicate_groups(wording, SIMILARITY)
     template = np.bincount(chains)[chains] > len(frame) / 5
     texts = pd.factorize(np.where(template, -1 - texts, chains))[0]
-    groups = texts if group is None else codes(group, texts)
+    groups = texts if group is None else codes(names_in(frame, group), texts)
     part = deal(groups, labels, parts, seed)
     sides = [(part != k, (part == k) & ~np.isin(texts, texts[part != k])) for k in range(parts)]
     sides = [(kept, held) for kept, held in sides if held.any() and len(set(labels[kept])) > 1]
