@@ -10,19 +10,21 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 #: Up to this many distinct texts every pair is compared. The clean Weibo split relies on it.
 EXACT_LIMIT = 5_000
-#: The cosine for a user's file. CED's Chinese posts are grouped at the looser default below.
-SIMILARITY = 0.7
+#: The cosine for a user's file, and the looser one at which CED's Chinese posts are grouped.
+SIMILARITY, BOOK_SIMILARITY = 0.7, 0.5
 _HASHES = 40
 _NEIGHBOURS = 4
 
 
-def near_duplicate_groups(texts: Iterable[str], threshold: float = 0.5) -> np.ndarray:
+def near_duplicate_groups(
+    texts: Iterable[str], threshold: float = BOOK_SIMILARITY, exact: bool = False
+) -> np.ndarray:
     """One group number for each text, (n,), numbered by first appearance.
 
     Texts are linked when they are equal, or when the cosine of their character-trigram TF-IDF
     vectors is over ``threshold``; a group is a connected component, and a blank text is alone.
     Beyond ``EXACT_LIMIT`` distinct texts only likely pairs are compared, so that time grows
-    linearly: a link may then be missed, but is never invented.
+    linearly: a link may then be missed, but is never invented. ``exact`` compares every pair.
     """
     column = pd.Series(list(texts), dtype=object)
     written = np.array([bool(text.strip()) for text in column], dtype=bool)
@@ -34,7 +36,7 @@ def near_duplicate_groups(texts: Iterable[str], threshold: float = 0.5) -> np.nd
     if any(map(vectoriser.build_analyzer(), column)):
         vectors = vectoriser.fit_transform(column)
         distinct = first[vectors.getnnz(axis=1)[first] > 0]
-        search = _all_pairs if len(distinct) <= EXACT_LIMIT else _likely_pairs
+        search = _all_pairs if exact or len(distinct) <= EXACT_LIMIT else _likely_pairs
         pairs += [distinct[found] for found in search(vectors[distinct], threshold)]
 
     left, right = np.hstack(pairs)

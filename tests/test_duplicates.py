@@ -50,9 +50,10 @@ def test_groups_are_the_components_of_the_whole_cosine_matrix(seed, threshold):
 @pytest.mark.parametrize("seed", range(3))
 def test_the_linear_search_invents_no_link_and_misses_few(seed, monkeypatch):
     texts = edited_copies(seed) + [""] * 50 + ["the same again"] * 50
-    exact = near_duplicate_groups(texts)
+    every_pair = near_duplicate_groups(texts)
     monkeypatch.setattr(duplicates, "EXACT_LIMIT", 0)
-    quick = near_duplicate_groups(texts)
+    exact, quick = (near_duplicate_groups(texts, exact=exact) for exact in (True, False))
+    assert np.array_equal(exact, every_pair)
     assert not (together(quick) & ~together(exact)).any()
     assert quick.max() - exact.max() <= 2
 
