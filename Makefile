@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 # Real data's leaderboard and clusters need the sentence encoders; generated data does not.
 ENCODERS := $(if $(filter quick full,$(PROFILE)),.venv/.sentences)
 
-.PHONY: book test lint reproduce publish bench
+.PHONY: book test lint reproduce publish bench bench-commands
 
 book: .venv/.base
 	$(BIN)/ansp book $(ARGS)
@@ -27,6 +27,9 @@ publish: .venv/.sentences
 
 bench: .venv/.base
 	@$(BIN)/python -m benchmarks.epochs $(ARGS)
+
+bench-commands: .venv/.sentences
+	@$(BIN)/python -m benchmarks.commands $(ARGS)
 
 .venv/.base: pyproject.toml constraints.txt
 	@echo "Installing into .venv" >&2

@@ -17,7 +17,8 @@ def copy_records(names: Sequence[str]) -> None:
     fresh, published = store_of("full"), store_of("published")
     pages = [f"pages/{name}" for name in names if f"pages/{name}" in fresh]
     used = [name for page in pages for name in fresh.read(page)["uses"]]
-    for name in [*used, *pages, *(["benchmark"] if "benchmark" in fresh else [])]:
+    timed = ["benchmark", "timings/book", "timings/files", "timings/pan"]
+    for name in [*used, *pages, *(name for name in timed if name in fresh)]:
         write_atomically(published.path(name), fresh.path(name).read_bytes())
     uses = (published.read(f"pages/{page}")["uses"] for page in published.pages())
     kept = {published.path(name) for names in uses for name in names}

@@ -1,11 +1,9 @@
 """Seconds for one LIAR epoch, side by side: ``make bench``. Run it on an idle machine."""
 
-import platform
 import resource
 import statistics
 import sys
 import time
-from pathlib import Path
 
 import joblib
 import numpy as np
@@ -21,9 +19,10 @@ from ansp_lib.models.ansp import ANSP
 from ansp_lib.models.layers import Inputs
 from ansp_lib.models.neural import prepare
 from ansp_lib.results import as_published
-from ansp_lib.runs import environment, jobs_of, placement
+from ansp_lib.runs import jobs_of, placement
 from ansp_lib.train import Batch, Network, Trainer
 from benchmarks.literal import literal_step
+from benchmarks.machine import gigabytes, machine
 
 #: The paper's settings with batch 64 and hidden 100. The first epoch warms up and is not counted.
 SPEC = as_published("liar", "paper").but(epochs=4, pretrain=False)
@@ -86,16 +85,7 @@ def bilstm(device: str) -> float:
 def worker(device: str) -> tuple[float, float]:
     """One run of a sweep: its seconds an epoch, and its peak memory in GB."""
     torch.set_num_threads(1)
-    seconds, peak = ansp(device), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return seconds, peak / (1e9 if sys.platform == "darwin" else 1e6)
-
-
-def processor() -> str:
-    """The CPU's name."""
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text().splitlines() if info.exists() else []
-    names = (line.split(":")[1].strip() for line in lines if line.startswith("model name"))
-    return next(names, platform.processor())
+    return ansp(device), gigabytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 
 
 def main(device: str = "auto") -> None:
@@ -109,12 +99,11 @@ def main(device: str = "auto") -> None:
     table = pd.DataFrame({"case": list(seconds), "device": device})
     table["seconds_per_epoch"] = np.round(list(seconds.values()), 4)
     print(table.to_csv(index=False), end="")
-    machine = {"processor": processor(), "cores": joblib.cpu_count(), "runs_at_once": len(places)}
     record = {
         "command": "make bench",
         "cases": table.to_dict("records"),
-        "peak_gigabytes": round(max(peak for _, peak in sweep), 2),
-        "environment": environment(device) | machine,
+        "peak_gigabytes": max(peak for _, peak in sweep),
+        "environment": machine(device) | {"runs_at_once": len(places)},
     }
     store_of("full").write("benchmark", record)
 
