@@ -12,6 +12,7 @@ from IPython.display import HTML, display
 
 from ansp_lib.errors import InputError
 from ansp_lib.models import title_of
+from ansp_lib.results import papers
 from ansp_lib.tasks import DATASETS
 
 HEADINGS = {
@@ -61,8 +62,16 @@ def notice(text: str) -> None:
 def number(value: Any, form: str = ".3f") -> str:
     """A value as the book prints it; a missing one is blank."""
     if isinstance(value, float):
-        return "" if pd.isna(value) else format(value, form).replace("-", "\u2212")
+        text = format(value, form).replace("-", "\u2212")
+        return "" if pd.isna(value) else text if text.strip("+\u22120.") else text.lstrip("+\u2212")
     return f"{value:,}" if pd.api.types.is_integer(value) else str(value)
+
+
+def duration(seconds: float) -> str:
+    """A time in the unit that suits it."""
+    if seconds >= 7200:
+        return f"{seconds / 3600:.1f} hours"
+    return f"{seconds / 60:.0f} minutes" if seconds >= 150 else f"{max(seconds, 1):.0f} s"
 
 
 def quote(key: str, value: Any, form: str = ".3f") -> None:
@@ -81,16 +90,21 @@ def estimate(mean: float, low: float, high: float, form: str = ".3f") -> Markup:
     return Markup(number(float(mean), form) + spread)
 
 
-def table(frame: pd.DataFrame, caption: str = "", form: str = ".3f") -> HTML:
-    """Any frame, without its index, in the book's style."""
+def table(frame: pd.DataFrame, caption: str = "", form: str = ".3f", bands: int = 0) -> HTML:
+    """Any frame, without its index. Its first ``bands`` columns become headings over their rows."""
 
     def line(tag: str, values: Sequence[Any]) -> str:
         texts = (v if isinstance(v, Markup) else escape(number(v, form)) for v in values)
         return "<tr>" + "".join(f"<{tag}>{text}</{tag}>" for text in texts) + "</tr>\n"
 
     head = f"<caption>{escape(caption)}</caption>" * bool(caption)
-    head += f"<thead>{line('th', list(frame.columns))}</thead>"
-    body = "".join(line("td", row) for row in frame.itertuples(index=False))
+    head += f"<thead>{line('th', list(frame.columns[bands:]))}</thead>"
+    banded: dict[str, str] = {}
+    for row in frame.itertuples(index=False):
+        title = escape(", ".join(row[:bands]))
+        band = f'<tr class="band"><th colspan="{len(row) - bands}">{title}</th></tr>\n'
+        banded[title] = banded.get(title, band if bands else "") + line("td", row[bands:])
+    body = "".join(banded.values())
     classes = "results tex2jax_ignore mathjax_ignore"
     return HTML(f'<div class="{classes}"><table>{head}<tbody>\n{body}</tbody></table></div>')
 
@@ -110,7 +124,8 @@ def results_table(
 ) -> HTML:
     """Figures with their intervals, and the paper's figure wherever it has one.
 
-    ``rows`` and ``columns`` name columns of ``figures``; ``names`` rewords their values.
+    ``rows`` and ``columns`` name columns of ``figures``; ``names`` rewords their values. A gain
+    has a sign.
     """
     words = HEADINGS | DATASETS | dict(names or {})
 
@@ -120,7 +135,8 @@ def results_table(
 
     cells: dict[tuple[str, ...], dict[str, Markup]] = {}
     for line in figures.to_dict("records"):
-        cell = estimate(line["mean"], line["low"], line["high"], form)
+        sign = "+" if "_over_" in line["metric"] else ""
+        cell = estimate(line["mean"], line["low"], line["high"], sign + form)
         if pd.notna(line["paper"]):
             cell = Markup(
                 f'{cell} <small class="paper">claimed {number(line["paper"], form)}</small>'
@@ -130,7 +146,8 @@ def results_table(
         if row.setdefault(words.get(heading, heading), cell) is not cell:
             raise ValueError(f"Two figures fall in one cell: {line}")
     lines = [dict(zip(rows, key, strict=True)) | row for key, row in cells.items()]
-    return table(pd.DataFrame(lines, dtype=object), caption, form)
+    long = len(cells) >= 3 * len({key[:-1] for key in cells})
+    return table(pd.DataFrame(lines, dtype=object), caption, form, (len(rows) - 1) * long)
 
 
 def claims_table(claims: pd.DataFrame, link: bool = False) -> HTML:
@@ -145,24 +162,24 @@ def claims_table(claims: pd.DataFrame, link: bool = False) -> HTML:
         return Markup(f'<b class="{verdict.replace(" ", "-")}">{verdict}</b> {figure}')
 
     lines = []
+    gains = [c["text"] for c in papers()["claims"] if "against" in c or "paper" not in c]
     for claim in claims.to_dict("records"):
         text, form = escape(claim["claim"]), ".1f" if "epoch" in claim["metric"] else ".3f"
+        form = "+" * (claim["claim"] in gains) + form
         lines.append(
             {
                 "claim": Markup(f'<a href="{claim["page"]}.html">{text}</a>' if link else text),
-                "claimed": number(float(claim["paper"]), form),
+                "claimed": number(float(claim["paper"]), form) or "a gain",
                 "ours, paper protocol": ours(claim, "", form),
                 "ours, clean protocol": ours(claim, "clean_", form),
             }
         )
-    return table(pd.DataFrame(lines, dtype=object))
+    return HTML(f'<div class="claims">{table(pd.DataFrame(lines, dtype=object)).data}</div>')
 
 
 def cost(name: str, records: int, seconds: float) -> HTML:
     """How to run a page again."""
-    taken = f"{seconds / 60:.0f} minutes" if seconds >= 120 else f"{max(seconds, 1):.0f} s"
     return HTML(
         f"<p>To run this page again: <code>ansp book --profile full --only {name}</code>. "
-        f"Its {records} record{'s' * (records != 1)} took {taken} on one core in all; "
-        "pages share their runs.</p>"
+        f"Its {records} record{'s' * (records != 1)} took {duration(seconds)} on one core.</p>"
     )

@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -118,3 +119,14 @@ def test_text_in_a_table_stays_text():
     html = page.table(pd.DataFrame({"<i>": ["<script>"], "x": [np.nan]}), "<b>").data
     assert "&lt;script&gt;" in html
     assert not any(tag in html for tag in ("<script>", "<i>", "<b>", "nan"))
+
+
+def test_bands_gather_their_rows_and_stay_text():
+    frame = pd.DataFrame({"data": ["<a>", "b", "<a>"], "x": [1, 2, 3]})
+    html = page.table(frame, bands=1).data
+    assert re.findall(r">([^<>\n]+)<", html) == ["x", "&lt;a&gt;", "1", "3", "b", "2"]
+
+
+def test_a_figure_that_rounds_to_zero_has_no_sign():
+    shown = [page.number(value, "+.3f") for value in (-0.0001, 0.0001, -0.01, 10.0)]
+    assert shown == ["0.000", "0.000", "\u22120.010", "+10.000"]

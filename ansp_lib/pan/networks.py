@@ -47,10 +47,8 @@ class TweetRNN(AuthorNetwork):
 
     def forward(self, batch: Batch) -> Tensor:
         """Eq. 1."""
-        tokens, sizes = (
-            batch["tokens"],
-            batch["sizes"],
-        )  # (authors, tweets, words), (authors, tweets)
+        tokens = batch["tokens"]  # (authors, tweets, words)
+        sizes = batch["sizes"]  # (authors, tweets)
         states = self.padded_states if tokens.is_cuda else self.packed_states
         h = states(tokens.flatten(0, 1), sizes.flatten()).unflatten(0, sizes.shape)
         w = self.weighting(h).sigmoid()
