@@ -35,6 +35,7 @@ parts:
     chapters:
       - file: book/estimator
       - file: book/audit
+      - file: notebooks/audit_trials
       - file: notebooks/your_data
       - file: book/pan_entry
   - caption: Reference
