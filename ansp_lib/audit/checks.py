@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ansp_lib.audit.columns import shortcuts
-from ansp_lib.audit.predictors import from_text, from_values
+from ansp_lib.audit.predictors import Predictor, from_text, from_values
 from ansp_lib.audit.report import SMALLEST_GAIN, Check, Report, Sharing
 from ansp_lib.audit.scores import Score, overlap, score, split_gap
 from ansp_lib.data.cells import as_text, clean_labels, find_column
@@ -53,7 +53,7 @@ def audit(
         Check(kind, read, result, result.p_value < level and result.balanced_accuracy >= least)
         for kind, read, result in scores
     ]
-    reader = from_text(cells[text])
+    reader = _once_a_fold(from_text(cells[text]))
     shared = []
     for kind, groups in sharing.items():
         sizes = pd.Series(groups).value_counts()
@@ -78,6 +78,18 @@ def audit(
         checks=sorted(checks, key=lambda check: -check.score.balanced_accuracy),
         sharing=shared,
     )
+
+
+def _once_a_fold(predictor: Predictor) -> Predictor:
+    """The text's score and each gap use the same random folds and labels, so one fit serves all."""
+    answers: dict[bytes, np.ndarray] = {}
+
+    def predict(train: np.ndarray, known: np.ndarray, test: np.ndarray) -> np.ndarray:
+        if (fold := test.tobytes()) not in answers:
+            answers[fold] = predictor(train, known, test)
+        return answers[fold]
+
+    return predict
 
 
 def _as_strings(column: pd.Series) -> pd.Series:

@@ -16,6 +16,8 @@ Predictor = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 #: A Chinese or Japanese character, or else a run of letters and digits.
 _TOKEN = r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+"
+#: Beyond this many training rows, a thread for each class saves more than it costs to start.
+_THREADED_ROWS = 5_000
 
 
 def majority(train: np.ndarray, known: np.ndarray, test: np.ndarray) -> np.ndarray:
@@ -68,7 +70,7 @@ def from_text(texts: Iterable[str]) -> Predictor:
         vectors,
         lambda rows: SGDClassifier(
             "log_loss", alpha=0.3 / rows, max_iter=8, tol=None, average=rows, random_state=0
-        ),
+        ).set_params(n_jobs=-1 if rows > _THREADED_ROWS else None),
     )
 
 
