@@ -71,7 +71,7 @@ def duration(seconds: float) -> str:
     """A time in the unit that suits it."""
     if seconds >= 7200:
         return f"{seconds / 3600:.1f} hours"
-    return f"{seconds / 60:.0f} minutes" if seconds >= 150 else f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} minutes" if seconds >= 300 else f"{max(seconds, 1):.0f} s"
 
 
 def quote(key: str, value: Any, form: str = ".3f") -> None:
