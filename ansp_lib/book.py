@@ -4,7 +4,9 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ import joblib
 import nbformat
 import papermill
 from tqdm import tqdm
+from traitlets.config import Config
 
 from ansp_lib.errors import InputError
 from ansp_lib.files import PACKAGE, PROJECT
@@ -51,17 +54,30 @@ def setup(app: Any) -> dict[str, bool]:
     return {"parallel_read_safe": True}
 
 
+@contextmanager
+def private_sockets() -> Iterator[Config]:
+    """Give a kernel socket files: kernels that start together can pick the same TCP port."""
+    if os.name != "posix":
+        yield Config()
+        return
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # A socket's path must be short.
+        yield Config(KernelManager={"transport": "ipc", "ip": f"{folder}/kernel"})
+
+
 def execute_one(name: str, folder: Path, parameters: dict[str, Any]) -> None:
     """Run a notebook, and leave it with its outputs in a folder."""
+    quiet = ["--IPKernelApp.log_level=CRITICAL", "--HistoryManager.enabled=False"]
     try:
-        papermill.execute_notebook(
-            PROJECT / "notebooks" / f"{name}.ipynb",
-            folder / f"{name}.ipynb",
-            parameters,
-            progress_bar=False,
-            request_save_on_cell_execute=False,
-            extra_arguments=["--IPKernelApp.log_level=CRITICAL", "--HistoryManager.enabled=False"],
-        )
+        with private_sockets() as config:
+            papermill.execute_notebook(
+                PROJECT / "notebooks" / f"{name}.ipynb",
+                folder / f"{name}.ipynb",
+                parameters,
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                extra_arguments=quiet,
+                config=config,
+            )
     except papermill.PapermillExecutionError as error:
         where = f"The failed cell is in {folder / name}.ipynb."
         raise InputError(f"{name}: {error.ename}: {error.evalue}\n{where}") from None

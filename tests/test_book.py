@@ -1,5 +1,7 @@
 """The build's guards, on a one-page book of their own."""
 
+from pathlib import Path
+
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook, new_output
@@ -41,6 +43,17 @@ def test_a_failed_cell_fails(project, tmp_path):
     project(new_code_cell("1 / 0"))
     with pytest.raises(InputError, match="page: ZeroDivisionError"):
         book.build(tmp_path / "out", "published")
+
+
+def test_kernels_cannot_compete_for_a_port(project, tmp_path):
+    code = "import ipykernel\nprint(ipykernel.get_connection_info(unpack=True)['ip'], end='')"
+    project(new_code_cell(code))
+    addresses = set()
+    for _ in range(2):
+        book.execute_one("page", tmp_path, {})
+        addresses.add(nbformat.read(tmp_path / "page.ipynb", 4).cells[-1].outputs[0].text)
+    assert len(addresses) == 2
+    assert not any(Path(address).parent.exists() for address in addresses)
 
 
 def test_a_traceback_left_in_a_notebook_fails_either_build(project, tmp_path):
