@@ -180,3 +180,19 @@ def test_twitter16_gives_up_its_id(real_data, tmp_path):
     real_data("twitter16")
     table = data.load("twitter16").drop(columns=["tree", "replies", "event"])
     assert "\n1. Serious: Column 'id'" in run(table, tmp_path)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_case_and_spacing_split_no_category_group_or_split(seed):
+    generator = np.random.default_rng(seed)
+    tidy = honest_table(seed=seed).assign(
+        story=[f"Story {n}" for n in generator.integers(40, size=400)],
+        part=generator.choice(["Train", "Test"], 400),
+    )
+    typed, rows = tidy.copy(), generator.random(400) < 0.1
+    for name in ("town", "story", "part"):
+        typed.loc[rows, name] = tidy.loc[rows, name].str.upper().str.replace(" ", "  ")
+    first, second = (audit(table, "text", "label", "story", "part") for table in (tidy, typed))
+    assert first.to_json() == second.to_json()
+    assert second.sharing[1].groups == 40
+    assert set(second.sharing[1].splits) == {"Train", "Test"}

@@ -7,7 +7,7 @@ from ansp_lib.audit.columns import shortcuts
 from ansp_lib.audit.predictors import Predictor, from_text, from_values
 from ansp_lib.audit.report import SMALLEST_GAIN, Check, Report, Sharing
 from ansp_lib.audit.scores import Score, overlap, score, split_gap
-from ansp_lib.data.cells import as_text, clean_labels, find_column
+from ansp_lib.data.cells import as_text, clean_labels, find_column, one_spelling
 from ansp_lib.duplicates import SIMILARITY, near_duplicate_groups
 from ansp_lib.errors import InputError
 
@@ -37,6 +37,7 @@ def audit(
     if len(cells) < FEWEST_ROWS:
         raise InputError(f"Too few rows with a label ({len(cells)}): an audit needs {FEWEST_ROWS}.")
     labels = clean_labels(cells.pop(label))
+    cells = cells.apply(lambda column: column if column.name == text else one_spelling(column))
 
     sharing = {"near-duplicates": near_duplicate_groups(cells[text], similarity)}
     if group is not None:

@@ -44,6 +44,13 @@ def place(values: pd.Series, wrong: Any) -> str:
     return f"{values.index.name or 'row'} {values.index[np.argmax(wrong)]}"
 
 
+def one_spelling(cells: pd.Series) -> pd.Series:
+    """Cells of text, each in the commonest spelling of what it means."""
+    meanings = {cell: normalise(cell) for cell, _ in Counter(cells).most_common()[::-1]}
+    chosen = {meaning: cell for cell, meaning in meanings.items()}
+    return cells.map({cell: chosen[meaning] for cell, meaning in meanings.items()})
+
+
 def clean_labels(values: pd.Series) -> pd.Series:
     """Labels as text, each in its commonest spelling. Refuses a gap, one class, or too many."""
     spellings = values.astype(object).map(as_text)
@@ -52,14 +59,14 @@ def clean_labels(values: pd.Series) -> pd.Series:
             f"There is no label at {place(values, empty)} ({empty.sum()} such in all): "
             "label or remove those rows."
         )
-    chosen = {normalise(label): label for label, _ in Counter(spellings).most_common()[::-1]}
-    if not 2 <= len(chosen) <= MAX_CLASSES:
+    labels = one_spelling(spellings)
+    if not 2 <= len(classes := labels.unique()) <= MAX_CLASSES:
         raise InputError(
             f"The labels must have from 2 to {MAX_CLASSES} classes, but have "
-            f"{'only one class' if len(chosen) == 1 else len(chosen)}, such as "
-            f"{[label[:40] for label in chosen.values()][:3]}: is it the right column?"
+            f"{'only one class' if len(classes) == 1 else len(classes)}, such as "
+            f"{[label[:40] for label in classes[:3]]}: is it the right column?"
         )
-    return spellings.map({label: chosen[normalise(label)] for label in set(spellings)})
+    return labels
 
 
 def looks_numeric(values: pd.Series) -> bool:
