@@ -142,23 +142,25 @@ class Project(torch.autograd.Function):
 def backpropagate(trace: Trace, recurrent: Tensor, d_outputs: Tensor) -> Tensor:
     """From the last step to the first: the gradient of each step's W x + U h + b."""
     d_gates, transposed = torch.empty_like(trace.gates), recurrent.mT.contiguous()
-    d_memory, slope = torch.zeros_like(d_outputs[0]), torch.empty_like(d_outputs[0])
+    input_gate, forget_gate, candidate, output_gate = trace.gates.chunk(4, 2)
+    d_input, d_forget, d_candidate, d_output_gate = d_gates.chunk(4, 2)
+    # The slopes of h = output gate * tanh(c) and of c = input gate * candidate + forget gate * the
+    # c before, for all steps at once. The loop then only multiplies them by the gradient of h or c.
+    sigmoid_backward(trace.tanh_memories, output_gate, grad_input=d_output_gate)
+    slopes = torch.ops.aten.tanh_backward(output_gate, trace.tanh_memories)
+    sigmoid_backward(candidate, input_gate, grad_input=d_input)
+    tanh_backward(input_gate, candidate, grad_input=d_candidate)
+    sigmoid_backward(trace.memories[:-1], forget_gate, grad_input=d_forget)
     d_memory_gates = d_gates.unflatten(2, (4, -1))[:, :, :3].transpose(1, 2)
-    for t in reversed(range(len(d_gates))):
-        input_gate, forget_gate, candidate, output_gate = trace.gates[t].chunk(4, 1)
-        d_input, d_forget, d_candidate, d_output_gate = d_gates[t].chunk(4, 1)
-        d_output, tanh_memory = d_outputs[t], trace.tanh_memories[t]
-        if t + 1 < len(d_gates):
-            d_output.baddbmm_(transposed, d_gates[t + 1])
-        # h = output gate * tanh(c)
-        sigmoid_backward(tanh_memory, output_gate, grad_input=d_output_gate).mul_(d_output)
-        d_memory.addcmul_(tanh_backward(output_gate, tanh_memory, grad_input=slope), d_output)
-        # c = input gate * candidate + forget gate * the c before
-        sigmoid_backward(candidate, input_gate, grad_input=d_input)
-        tanh_backward(input_gate, candidate, grad_input=d_candidate)
-        sigmoid_backward(trace.memories[t], forget_gate, grad_input=d_forget)
-        d_memory_gates[t].mul_(d_memory)
-        d_memory.mul_(forget_gate)
+    parts = d_gates, d_outputs, d_output_gate, slopes, d_memory_gates, forget_gate
+    steps = list(zip(*(part.unbind() for part in parts), strict=True))
+    d_memory, d_next = torch.zeros_like(d_outputs[0]), None
+    for d_step, d_output, of_output, slope, of_memory, forget in reversed(steps):
+        if d_next is not None:
+            d_output.baddbmm_(transposed, d_next)
+        of_output.mul_(d_output)
+        of_memory.mul_(d_memory.addcmul_(slope, d_output))
+        d_memory, d_next = d_memory.mul_(forget), d_step
     return d_gates
 
 
