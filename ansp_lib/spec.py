@@ -20,6 +20,7 @@ class Settings:
     # Inputs
     vectors: str = "spacy"  #: "spacy", "train", or the path of a word2vec, GloVe or fastText file
     dimensions: int = 200
+    tune_vectors: bool = False  #: whether training moves the vectors of its commoner words
     max_words: int = 80
     without: tuple[str, ...] = ()  #: metadata columns to leave out; "history" is one of them
     train_share: float = 1.0
@@ -30,16 +31,18 @@ class Settings:
     weight_decay: float = 0.0
     batch_size: int = 64
     epochs: int = 30
-    patience: int | None = 3  #: epochs without a better validation accuracy; None runs them all
+    patience: int | None = 6  #: epochs without a better validation accuracy; None runs them all
     # ANSP: the weights of eq. 22, where zero switches a part off
     alpha: float = 0.5
     beta: float = 0.3
     gamma: float = 0.2
+    kl_scale: float = 5.0  #: the features are multiplied by this before the KL loss's softmax
     policy: str = "blind"  #: "blind" is eq. 4, "sighted" also reads the word, "none" keeps all
     pretrain: bool = True
     keep_target: float = 0.7
     guard: float = 0.1  #: weight of the penalty that holds the keep rate near its target
     cooperative: bool = False  #: our variant: Task 1 helps the classifier instead of opposing it
+    design: str = "paper"  #: or "released": that of the authors' code, with no KL loss or policy
     # Linear models
     c: float = 1.0
     # Twitter16's baselines
@@ -55,7 +58,9 @@ class Settings:
         check_choice("ensemble", self.ensemble, ("none", "prose", "formula"))
         check_choice("thresholds", self.thresholds, ("deciles", "all"))
         check_choice("policy", self.policy, POLICIES)
-        for name in ("dimensions", "max_words", "hidden", "rate", "batch_size", "epochs", "c"):
+        check_choice("design", self.design, ("paper", "released"))
+        sizes = ("dimensions", "max_words", "hidden", "batch_size", "epochs")
+        for name in (*sizes, "rate", "kl_scale", "c"):
             if not getattr(self, name) > 0:
                 raise InputError(f"{name} must be above zero, not {getattr(self, name)}.")
         if self.leaf < 1 or not 0 <= self.user_weight <= 1:
@@ -65,13 +70,23 @@ class Settings:
                 raise InputError(f"{name} must be above 0 and at most 1: {getattr(self, name)}.")
 
     def changes(self) -> dict[str, Any]:
-        """The fields that differ from their defaults, so that a new field changes no key."""
-        values = {f.name: (getattr(self, f.name), f.default) for f in fields(self)}
+        """The fields that differ from :data:`UNSTATED`, so that a new field changes no key."""
         return {
-            name: float(value) if isinstance(default, float) else value
-            for name, (value, default) in values.items()
-            if value != default
+            name: float(value) if isinstance(unstated, float) else value
+            for name, unstated in UNSTATED.items()
+            if (value := getattr(self, name)) != unstated
         }
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Settings":
+        """The settings of a record or a saved model, whichever release stored them."""
+        thawed = {k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()}
+        return cls(**UNSTATED | thawed)
+
+
+#: What a key, a record or a saved model means by leaving a setting out. Unlike a default, this
+#: never changes.
+UNSTATED: dict[str, Any] = asdict(Settings(kl_scale=1.0, patience=3))
 
 
 @dataclass(frozen=True)
@@ -106,8 +121,8 @@ class Spec:
         )
 
     def only(self, names: Collection[str]) -> "Spec":
-        """A copy in which every other setting has its default."""
-        return self.but(**{f.name: f.default for f in fields(Settings) if f.name not in names})
+        """A copy in which every other setting is unstated."""
+        return self.but(**{name: value for name, value in UNSTATED.items() if name not in names})
 
     @property
     def key(self) -> str:
@@ -125,14 +140,9 @@ class Spec:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Spec":
         """The inverse of :meth:`to_json`."""
-
-        def settings(values: dict[str, Any]) -> Settings:
-            thawed: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in values.items()}
-            return Settings(**thawed)
-
         parts: dict[str, Any] = {
-            "settings": settings(stored["settings"]),
-            "candidates": tuple(map(settings, stored["candidates"])),
+            "settings": Settings.from_json(stored["settings"]),
+            "candidates": tuple(map(Settings.from_json, stored["candidates"])),
             "inputs": tuple(stored.get("inputs", ())),
         }
         return cls(**stored | parts)

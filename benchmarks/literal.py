@@ -137,7 +137,8 @@ def literal_losses(
     adv = (on_prefixes + adversarial(model, f_s[sided], binary[sided])) / 2
     unit_s, unit_p = (functional.normalize(f - f.mean(0)) for f in (f_s, f_p))
     ind = ((unit_s.T @ unit_p) ** 2).sum() / len(binary) ** 2  # eq. 19
-    similarity = functional.kl_div(f_p.log_softmax(1), f_s.softmax(1), reduction="batchmean")
+    s, p = (settings.kl_scale * f_s).softmax(1), (settings.kl_scale * f_p).log_softmax(1)
+    similarity = functional.kl_div(p, s, reduction="batchmean")
     diff = 1 / (similarity + 0.001)  # eq. 20 and 21
     task = functional.cross_entropy(model.classify(f_p), batch["labels"])  # eq. 18
 

@@ -210,6 +210,7 @@ def test_a_model_of_format_1_predicts_as_it_did(tmp_path):
     expected = pd.DataFrame(json.loads((FIXTURES / "model-1-predictions.json").read_text()))
     ANSPClassifier.load(FIXTURES / "model-1").save(tmp_path)
     for model in (load_model(FIXTURES / "model-1"), load_model(tmp_path)):
+        assert model.kl_scale == model.model_.parts["ansp"].settings.kl_scale == 1
         assert model.predict(expected).tolist() == expected.prediction.tolist()
         found = model.predict_proba(expected)
         np.testing.assert_allclose(found, [*expected.probabilities], atol=1e-4)

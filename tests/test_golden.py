@@ -39,6 +39,8 @@ SPECS |= {
     "weibo/ansp": Spec("weibo").but(**SMALL),
     "weibo/best": Spec("weibo", model="best").but(**SMALL),
     "liar/ansp/sighted": Spec("liar").but(policy="sighted", **SMALL),
+    "liar/ansp/released": Spec("liar").but(design="released", **SMALL),
+    "liar/ansp/tuned": Spec("liar").but(tune_vectors=True, **SMALL),
     "pan-en/cnn/ensemble": Spec("pan-en", model="cnn").but(ensemble="prose", **SMALL),
 }
 SPECS["real"] = Spec("liar", "paper").but(hidden=16, epochs=2, train_share=0.3)

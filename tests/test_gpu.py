@@ -30,9 +30,10 @@ ANSP_VARIANTS = {
     "sighted": {"policy": "sighted"},
     "no policy": {"policy": "none"},
     "cooperative": {"cooperative": True},
+    "tuned vectors": {"tune_vectors": True},
 }
 AUTHOR_NETWORKS = {"pan rnn": TweetRNN, "pan cnn": WordCNN}
-NAMES = list(dict.fromkeys([*NETWORKS, *ANSP_VARIANTS, *AUTHOR_NETWORKS, "thread gru"]))
+NAMES = list(dict.fromkeys([*NETWORKS, *ANSP_VARIANTS, *AUTHOR_NETWORKS, "released", "thread gru"]))
 every_network = pytest.mark.parametrize("name", NAMES)
 NO_KERNEL = "CUDA error: no kernel image is available for execution on the device\nFor debugging..."
 
@@ -55,6 +56,8 @@ def trainer_of(name, device):
         model = ThreadGRU(tiny.WORDS, 2, settings)
         tfidf = random.random((len(ROWS), 4, tiny.WORDS), np.float32)
         arrays = {"tfidf": tfidf, "steps": 1 + ROWS % 4, "labels": ROWS % 2}
+    elif name == "released":
+        model, arrays = tiny.network(keep=0.6, design=name), tiny.arrays(LENGTHS)
     elif name in ANSP_VARIANTS:
         model, arrays = tiny.opinionated(keep=0.6, **ANSP_VARIANTS[name]), tiny.arrays(LENGTHS)
     else:

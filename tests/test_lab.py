@@ -86,6 +86,7 @@ def test_a_format_1_record_opens_whole():
     store = Store(Path(__file__).parent / "fixtures" / "records-format-1")
     record, stored = store.record("ansp"), store.read("runs/ansp")
     assert (record.spec.model, record.spec.settings.hidden, len(record.epochs)) == ("ansp", 8, 2)
+    assert (record.spec.settings.kl_scale, record.spec.settings.patience) == (1, 3)
     assert record.test.probabilities.shape == (len(record.test.gold), 6)
     again = json.loads(json.dumps(record.to_json()))
     assert stored.pop("spec")["settings"].items() <= again.pop("spec")["settings"].items()

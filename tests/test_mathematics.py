@@ -228,6 +228,14 @@ def test_difference_loss_by_hand():
     assert losses.difference_loss(common, common).item() == pytest.approx(1000)
 
 
+def test_a_scale_lowers_the_floor_of_the_difference_loss():
+    """Features of 1 and -1 are as far apart as any can be: their KL is 2 s tanh(s)."""
+    common = torch.tensor([[1.0, -1]])
+    for scale in (1, 5):
+        floor = 1 / (2 * scale * math.tanh(scale) + 0.001)
+        assert losses.difference_loss(common, -common, scale).item() == pytest.approx(floor)
+
+
 def test_task_loss_and_total_by_hand():
     model = tiny.network(alpha=2, beta=3, gamma=0.5)
     with torch.no_grad():

@@ -8,6 +8,7 @@ from torch.nn import functional
 from torch.testing import assert_close
 
 from ansp_lib import train
+from ansp_lib.features.encode import RARE, commoner_words
 from ansp_lib.models.neural import NETWORKS
 
 LENGTHS = [5, 1, 3, 2, 9, 4, 1, 7] * 4
@@ -15,12 +16,15 @@ ROWS = np.arange(len(LENGTHS))
 VARIANTS = {name: {"name": name} for name in NETWORKS} | {
     "sighted": {"policy": "sighted"},
     "cooperative": {"cooperative": True},
+    "tuned vectors": {"tune_vectors": True},
+    "released": {"design": "released"},
 }
 every_network = pytest.mark.parametrize("variant", VARIANTS)
 
 
 def build(variant, **changes):
-    make = tiny.network if VARIANTS[variant].get("name", "ansp") != "ansp" else tiny.opinionated
+    has_policy = VARIANTS[variant].get("name", "ansp") == "ansp" and variant != "released"
+    make = tiny.opinionated if has_policy else tiny.network
     return make(**{k: v for k, v in VARIANTS[variant].items() if v != "ansp"} | changes)
 
 
@@ -40,6 +44,34 @@ def test_padding_and_batch_mates_change_no_prediction(variant):
     assert expected.std(0).min() > 1e-3
     assert_close(model(batch), expected)
     assert_close(model(batch | {"tokens": functional.pad(batch["tokens"], (0, 11))}), expected)
+
+
+def test_tuning_moves_only_the_vectors_of_the_commoner_training_words():
+    tokens = np.array([[1, 2, 0]] * RARE + [[3, 2, 0]] * (RARE - 1))
+    assert commoner_words(tokens) == [1, 2]
+    model, words = build("tuned vectors"), {"tokens": torch.arange(1 + tiny.WORDS)[None]}
+    before = model.eval().inputs.words(words).detach()[:, 0]
+    assert_close(before, model.inputs.table)
+    trainer_of(model, epochs=2).fit(ROWS, ROWS)
+    moved = (model.eval().inputs.words(words)[:, 0] != before).any(1)
+    assert moved.nonzero().flatten().tolist() == list(range(1, tiny.WORDS // 2))
+
+
+def test_the_released_design_classifies_from_both_encoders_and_opposes_only_the_common_one():
+    model, batch = build("released", alpha=0.05, beta=0.01).eval(), tiny.batch(LENGTHS)
+    parts, (f_s, f_p) = model.losses(batch), model.features(batch)
+    s, p = (functional.normalize(f - f.mean(0), dim=1) for f in (f_s, f_p))
+    assert_close(parts["ind"], (s.T @ p).square().mean())
+    assert_close(parts["loss"], parts["task"] + 0.05 * parts["adv"] + 0.01 * parts["ind"])
+    judged = batch["binary"] >= 0
+    logits = model.discriminator(f_s)[judged, 0]
+    plain = functional.binary_cross_entropy_with_logits(logits, batch["binary"][judged])
+    task, adv, helping = (tiny.gradients(x, model) for x in (parts["task"], parts["adv"], plain))
+    assert_close(adv["discriminator.weight"], helping["discriminator.weight"])
+    for name in (f"encoders.layers.{k}.weight" for k in range(3)):
+        assert_close(adv[name], -helping[name])
+        assert [half.any() for half in adv[name].chunk(2)] == [True, False]
+        assert all(half.any() for half in task[name].chunk(2))
 
 
 def test_padding_changes_no_loss():

@@ -40,12 +40,12 @@ def test_values_and_gradients_equal_autograds(lengths, count, hidden, learned):
 def test_word_vectors_that_need_a_gradient_get_all_of_it():
     table = torch.randn(1 + tiny.WORDS, METADATA_SIZE + 4)
     table[0] = 0
-    inputs = Inputs(table.numpy(), tiny.MIXED, tiny.CATEGORIES, tiny.settings())
+    parts = table.numpy(), tiny.MIXED, tiny.CATEGORIES, tiny.settings()
+    assert Inputs(*parts).learned == METADATA_SIZE
+    inputs = Inputs(*parts, tuned=range(1, len(table)))
     model, batch = NETWORKS["ansp"](inputs, tiny.settings()).eval(), tiny.batch([3, 1, 4])
-    assert inputs.learned == METADATA_SIZE
-    inputs.table.requires_grad_()
-    (found,) = torch.autograd.grad(model.losses(batch)["diff"], inputs.table)
+    (found,) = torch.autograd.grad(model.losses(batch)["diff"], inputs.offsets)
     loss = literal.literal_losses(model, batch, 1, padded=0)["diff"]
-    (expected,) = torch.autograd.grad(loss, inputs.table)
+    (expected,) = torch.autograd.grad(loss, inputs.offsets)
     assert expected[1:, METADATA_SIZE:].any()
     assert_close(found[1:], expected[1:], atol=1e-4, rtol=1e-3)

@@ -24,7 +24,8 @@ def network(name="ansp", task=MIXED, seed=0, **changes):
     table = torch.randn(1 + WORDS, SIZE).numpy()
     table[0] = 0
     chosen = settings(**changes)
-    inputs = Inputs(table, TEXT if name in TEXT_ONLY else task, CATEGORIES, chosen)
+    tuned = range(1, WORDS // 2) if chosen.tune_vectors else ()
+    inputs = Inputs(table, TEXT if name in TEXT_ONLY else task, CATEGORIES, chosen, tuned)
     return NETWORKS[name](inputs, chosen)
 
 

@@ -23,6 +23,9 @@ class Model:
     reads: tuple[str, ...] | None = None
     #: Given a run's specification, the other data sets that the model loads for it.
     needs: Callable[[Any], Iterable[str]] = lambda spec: ()
+    #: Changes that a second round makes, one at a time, to the best of the grid. With any, the
+    #: search trains each candidate only briefly, and its few finalists for longer.
+    refinements: tuple[dict[str, Any], ...] = ()
 
 
 LINEAR_GRID = tuple({"c": c} for c in (0.1, 1.0, 10.0))

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,6 +23,7 @@ from ansp_lib.estimator.model import Model, from_format_1
 from ansp_lib.estimator.recipe import HIDDEN, Recipe, plain
 from ansp_lib.estimator.saved import read_model, save_model
 from ansp_lib.estimator.training import Trial, read_examples, train
+from ansp_lib.spec import Settings
 
 KIND = "ansp"
 
@@ -164,10 +166,11 @@ class ANSPClassifier(TableClassifier):
         keep: float = 0.6,
         batch_size: int | None = None,
         epochs: int = 30,
-        patience: int | None = 3,
+        patience: int | None = Settings.patience,
         alpha: float = 0.5,
         beta: float = 0.3,
         gamma: float = 0.2,
+        kl_scale: float = Settings.kl_scale,
         policy: str = "blind",
         random_state: int | None = 0,
         device: str = "auto",
@@ -177,7 +180,7 @@ class ANSPClassifier(TableClassifier):
         self.history, self.group, self.language = history, group, language
         self.vectors, self.dimensions, self.max_words = vectors, dimensions, max_words
         self.hidden, self.rate, self.keep, self.batch_size = hidden, rate, keep, batch_size
-        self.epochs, self.patience = epochs, patience
+        self.epochs, self.patience, self.kl_scale = epochs, patience, kl_scale
         self.alpha, self.beta, self.gamma, self.policy = alpha, beta, gamma, policy
         self.random_state, self.device, self.verbose = random_state, device, verbose
 
@@ -202,6 +205,8 @@ def load_classifier(folder: str | Path, device: str, estimator: Any = None) -> A
         )
     classifier = estimator(device=device)
     parameters = {"model": model.name} | saved["parameters"]
+    if "ansp" in model.parts:  # as it was trained, whatever the defaults are now
+        parameters = asdict(model.parts["ansp"].settings) | parameters
     classifier.set_params(**{k: v for k, v in parameters.items() if k in classifier.get_params()})
     classifier._become(model, np.array(saved["order"]))
     return classifier

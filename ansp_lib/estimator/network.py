@@ -94,7 +94,7 @@ class NetworkPart:
     def restore(cls, saved: dict[str, Any], arrays: Arrays, task: Task) -> "NetworkPart":
         """The inverse of :meth:`describe`."""
         vocabulary, settings = Vocabulary(saved["words"], arrays["table"]), saved["settings"]
-        encoder, settings = MetadataEncoder.restore(saved, task), Settings(**settings)
+        encoder, settings = MetadataEncoder.restore(saved, task), Settings.from_json(settings)
         with seeded(0):
             network = _new_network(vocabulary, encoder, settings)
         network.load_state_dict({k: torch.tensor(a) for k, a in arrays.items() if k != "table"})

@@ -16,7 +16,8 @@ from ansp_lib.features.words import Vocabulary, vectors_key
 from ansp_lib.history import history_features
 from ansp_lib.spec import Settings
 
-#: A category seen fewer times than this in training shares a row with the unseen ones.
+#: A category seen fewer times than this in training shares a row with the unseen ones, and such a
+#: word keeps its vector when the others are tuned.
 RARE = 5
 #: A cell that holds a list is read up to this many items.
 LIST_ITEMS = 4
@@ -41,6 +42,11 @@ def encode_words(
 def coverage(arrays: Arrays) -> float:
     """The share of the running words that have a vector."""
     return float(np.count_nonzero(arrays["tokens"]) / arrays["lengths"].sum())
+
+
+def commoner_words(tokens: np.ndarray) -> list[int]:
+    """The rows of the table whose words are not rare among these tokens."""
+    return (1 + np.flatnonzero(np.bincount(tokens.ravel())[1:] >= RARE)).tolist()
 
 
 def _items(frame: pd.DataFrame, task: Task, column: str) -> list[list[str]]:

@@ -14,7 +14,7 @@ from ansp_lib.lab import analyses, identity
 from ansp_lib.lab.custom import Custom
 from ansp_lib.lab.profiles import PROFILES, store_of
 from ansp_lib.lab.runs import sweep
-from ansp_lib.lab.search import narrowest, winner
+from ansp_lib.lab.search import SHORT_PATIENCE, Trials, narrowest, search, side_by_side, winner
 from ansp_lib.records import Record, Store
 from ansp_lib.results import PAPER_METRICS, Row, as_figures, claims, figures_of
 from ansp_lib.results.published import keys_of
@@ -79,38 +79,49 @@ class Lab:
         return self.custom.apply(store.record(keys[0]).spec.but(variant=variant))
 
     def candidates(self, spec: Spec) -> list[Settings]:
-        """The settings that the model's search tries."""
-        grid = models.find(spec.dataset, spec.model).grid
-        tried = (spec.but(**changes | self.custom.settings).settings for changes in grid)
-        return list(dict.fromkeys(tried))[: self.limits.tried]
+        """The settings in the model's grid."""
+        return self._vary(spec, models.find(spec.dataset, spec.model).grid)
+
+    def rounds(self, specs: Sequence[Spec]) -> list[list[Trials]]:
+        """For each specification, the rounds of its search: each candidate, and its one run."""
+        searches = [
+            search(self.custom.apply(spec), models.find(spec.dataset, spec.model), self._vary)
+            for spec in specs
+        ]
+        return side_by_side(searches, self._grouped)
 
     def search(self, specs: Sequence[Spec]) -> list[list[Record]]:
-        """For each specification, the first seed of each of its candidates."""
-        specs = [self.custom.apply(spec) for spec in specs]
-        return self._grouped(
-            [[s.but(settings=c, seed=0) for c in self.candidates(s)] for s in specs]
-        )
+        """For each specification, every run of its search."""
+        return [[run for trials in own for run in trials.values()] for own in self.rounds(specs)]
 
     def tune(self, specs: Sequence[Spec], narrow: bool = False) -> list[Spec]:
-        """Each specification with the settings that validation prefers among its model's grid.
+        """Each specification with the settings that validation prefers.
 
-        Where the seeds or folds differ in their validation rows, each makes its own choice.
+        Where the seeds or folds differ in their validation rows, each chooses within the grid.
         ``narrow`` allows only the smallest hidden size, which keeps a long sweep affordable.
         """
         specs = [self.custom.apply(spec) for spec in specs]
         fixed = [s for s in specs if data.protocol_of(s.dataset, s.protocol).fixed_validation]
-        searches = dict(zip(fixed, self.search(fixed), strict=True))
+        searches = dict(zip(fixed, self.rounds(fixed), strict=True))
 
         def tuned(spec: Spec) -> Spec:
+            if spec in searches:
+                return spec.but(settings=winner(searches[spec], narrow))
             candidates = self.candidates(spec)
             allowed = narrowest(candidates) if narrow else candidates
-            if spec in searches:
-                trials = dict(zip(candidates, searches[spec], strict=True))
-                return winner(spec, {settings: trials[settings] for settings in allowed})
             has_search = len(models.find(spec.dataset, spec.model).grid) > 1
             return spec.but(candidates=tuple(allowed)) if has_search else spec
 
         return [tuned(spec) for spec in specs]
+
+    def stop_early(self, specs: Iterable[Spec]) -> list[Spec]:
+        """Each specification with the patience that a sweep has on its data set."""
+
+        def patience(spec: Spec) -> int | None:
+            usual = SHORT_PATIENCE.get(spec.dataset, Settings.patience)
+            return self.custom.settings.get("patience", usual)
+
+        return [spec.but(patience=patience(spec)) for spec in specs]
 
     def repeat(self, specs: Sequence[Spec], seeds: int | None = None) -> list[list[Record]]:
         """For each specification, a record for each seed: by default, its protocol's number."""
@@ -172,6 +183,10 @@ class Lab:
     def cost(self) -> Any:
         """The seconds that each of the page's records took."""
         return pd.Series(self.seconds, dtype=float)
+
+    def _vary(self, spec: Spec, changes: Iterable[dict[str, Any]]) -> list[Settings]:
+        tried = (spec.but(**change | self.custom.settings).settings for change in changes)
+        return list(dict.fromkeys(tried))[: self.limits.tried]
 
     def _adapt(self, specs: Iterable[Spec]) -> list[Spec]:
         actual_rows = cache(identity.actual_rows)

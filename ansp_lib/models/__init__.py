@@ -9,10 +9,26 @@ from ansp_lib.core.errors import check_choice
 from ansp_lib.core.registry import LINEAR_GRID, Model
 from ansp_lib.models.pan import PAN_MODELS
 
-NETWORK_GRID = (
+SHAPES = (
     {"hidden": 32, "rate": 0.003},
     {"hidden": 32, "rate": 0.01},
     {"hidden": 100, "rate": 0.001},
+)
+NETWORK_GRID = tuple(shape | {"tune_vectors": tune} for tune in (False, True) for shape in SHAPES)
+# The second round has as many candidates for a baseline as for ANSP.
+BASELINE_REFINEMENTS = (
+    *({"keep": keep} for keep in (0.35, 0.8)),
+    *({"rate": rate} for rate in (0.002, 0.005)),
+    *({"batch_size": size} for size in (32, 128)),
+    {"hidden": 64},
+)
+ANSP_REFINEMENTS = (
+    {"keep": 0.8},
+    *({"kl_scale": scale} for scale in (1.0, 20.0)),
+    {"alpha": 0.05},
+    {"beta": 10.0},  # our eq. 19 is normalised, so the paper's weight may count for more than ours
+    {"gamma": 0.02},
+    {"alpha": 0.05, "beta": 0.02, "gamma": 0.02},
 )
 LEAF_GRID = tuple({"leaf": leaf} for leaf in (1, 5, 20))
 MARGIN_GRID = tuple({"c": c} for c in (0.01, 0.1, 1.0))
@@ -21,13 +37,16 @@ KERNEL_GRID = tuple({"c": c, "user_weight": w} for w in (0.0, 0.1) for c in (1.0
 # What the models read, besides ``train_share``, which the split reads for all of them.
 TRAINING = ("rate", "weight_decay", "batch_size", "epochs")
 LAYERS = (*TRAINING, "patience", "hidden", "keep")
-WORDS = (*LAYERS, "vectors", "dimensions", "max_words")
+WORDS = (*LAYERS, "vectors", "dimensions", "tune_vectors", "max_words")
 METADATA = (*WORDS, "without")
-PARTS = ("alpha", "beta", "gamma", "policy", "pretrain", "keep_target", "guard", "cooperative")
+LOSSES = ("alpha", "beta", "gamma", "kl_scale")
+PARTS = (*LOSSES, "policy", "pretrain", "keep_target", "guard", "cooperative", "design")
 
 
 def _network(title: str, reads: tuple[str, ...]) -> Model:
-    return Model(title, "neural:network", NETWORK_GRID, reads=reads)
+    return Model(
+        title, "neural:network", NETWORK_GRID, reads=reads, refinements=BASELINE_REFINEMENTS
+    )
 
 
 def _baseline(title: str, function: str, *reads: str, grid: Any = ({},)) -> Model:
@@ -55,7 +74,14 @@ MODELS = {
     "hybrid-cnn": _network("Hybrid-CNN", METADATA),
     "multi-attention": _network("Multi-Attention", METADATA),
     "bilstm-meta": _network("BiLSTM on ANSP's inputs", METADATA),
-    "ansp": _network("ANSP", (*METADATA, *PARTS)),
+    "ansp": Model(
+        "ANSP",
+        "neural:network",
+        NETWORK_GRID,
+        version=2,
+        reads=(*METADATA, *PARTS),
+        refinements=ANSP_REFINEMENTS,
+    ),
     "best": Model("Our best", "leaderboard.best:best", reads=("without",)),
     # Table 7's baselines, for data sets with propagation trees
     "dtr": _on_trees("DTR", "dtr", "leaf", grid=LEAF_GRID),

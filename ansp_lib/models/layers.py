@@ -1,5 +1,7 @@
 """Parts that several networks share. Sequences are time first: (steps, rows, features)."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -26,17 +28,32 @@ def pick(sequence: Tensor, positions: Tensor) -> Tensor:
 
 
 class Inputs(nn.Module):
-    """Section 3.2: frozen word vectors, then one learned token for each metadata field."""
+    """Section 3.2: word vectors, then one learned token for each metadata field.
+
+    The table stays as it is, but each of its ``tuned`` rows has an offset that is learned.
+    """
 
     table: Tensor
+    slots: Tensor
     fields: Tensor
 
-    def __init__(self, table: np.ndarray, task: Task, category_rows: int, settings: Settings):
+    def __init__(
+        self,
+        table: np.ndarray,
+        task: Task,
+        category_rows: int,
+        settings: Settings,
+        tuned: Sequence[int] = (),
+    ):
         super().__init__()
         self.size, self.keep, self.task = table.shape[1], settings.keep, task
         if task.metadata and self.size < METADATA_SIZE:
             raise InputError(f"With metadata, dimensions must be at least {METADATA_SIZE}.")
         self.register_buffer("table", torch.from_numpy(table), persistent=False)
+        slots = torch.zeros(len(table), dtype=torch.long)
+        slots[list(tuned)] = torch.arange(1, 1 + len(tuned))
+        self.register_buffer("slots", slots, persistent=False)
+        self.offsets = nn.Parameter(torch.zeros(1 + len(tuned), self.size)) if tuned else None
         self.categories = nn.Embedding(category_rows, METADATA_SIZE, padding_idx=0)
         self.categories.weight.data *= 0.1
         # Each number is a field of its own, and the history's values make one field together.
@@ -49,12 +66,14 @@ class Inputs(nn.Module):
     @property
     def learned(self) -> int:
         """How many of a token's first features need a gradient: frozen word vectors need none."""
-        return self.size if self.table.requires_grad else min(self.size, METADATA_SIZE)
+        return min(self.size, METADATA_SIZE) if self.offsets is None else self.size
 
     def words(self, batch: Batch, spare: int = 0) -> Tensor:
         """Word vectors, with ``spare`` more steps of padding. Dropout has one mask for a text."""
         tokens = functional.pad(batch["tokens"], (0, spare)).T
         vectors = functional.embedding(tokens, self.table, padding_idx=0)
+        if self.offsets is not None:
+            vectors += functional.embedding(self.slots[tokens], self.offsets, padding_idx=0)
         if self.training:
             vectors *= functional.dropout(torch.ones_like(vectors[0]), 1 - self.keep)
         return vectors

@@ -6,8 +6,9 @@ import numpy as np
 
 from ansp_lib.core.cache import Arrays
 from ansp_lib.data.job import Job
-from ansp_lib.features.encode import coverage, encode
+from ansp_lib.features.encode import commoner_words, coverage, encode
 from ansp_lib.models.ansp import ANSP
+from ansp_lib.models.ansp.released import Released
 from ansp_lib.models.base import Fit, per_fold
 from ansp_lib.models.baselines import networks as baselines
 from ansp_lib.models.layers import Inputs
@@ -15,14 +16,16 @@ from ansp_lib.spec import Settings
 from ansp_lib.train import Network, Trainer
 from ansp_lib.train.devices import seeded
 
-NETWORKS: dict[str, Callable[[Inputs, Settings], Network]] = {
+Build = Callable[[Inputs, Settings], Network]
+DESIGNS: dict[str, Build] = {"paper": ANSP, "released": Released}
+NETWORKS: dict[str, Build] = {
     "cnn": baselines.TextCNN,
     "lstm": baselines.TextLSTM,
     "bilstm": baselines.SequenceBiLSTM,
     "hybrid-cnn": baselines.HybridCNN,
     "multi-attention": baselines.MultiAttention,
     "bilstm-meta": baselines.SequenceBiLSTM,
-    "ansp": ANSP,
+    "ansp": lambda inputs, settings: DESIGNS[settings.design](inputs, settings),
 }
 TEXT_ONLY = ("cnn", "lstm", "bilstm")
 
@@ -34,7 +37,9 @@ def prepare(job: Job) -> tuple[Trainer, Arrays]:
     """
     arrays, table, metadata = encode(job)
     task = job.task.without(job.task.metadata) if job.spec.model in TEXT_ONLY else job.task
-    model = NETWORKS[job.spec.model](Inputs(table, task, metadata.rows, job.settings), job.settings)
+    tuned = commoner_words(arrays["tokens"][job.fold.train]) if job.settings.tune_vectors else []
+    inputs = Inputs(table, task, metadata.rows, job.settings, tuned)
+    model = NETWORKS[job.spec.model](inputs, job.settings)
     return Trainer(model, arrays, job.settings, job.device, job.seed), arrays
 
 

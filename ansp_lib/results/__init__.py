@@ -35,8 +35,13 @@ def paper_figure(experiment: str, dataset: str, model: str, variant: str, metric
 
 
 def as_published(dataset: str, protocol: str = "clean", model: str = "ansp") -> Spec:
-    """A model with the settings of the paper's Table 3, from which every search starts."""
-    return Spec(dataset, protocol, model).but(**papers()["settings"].get(dataset, {}))
+    """A model with the settings of the paper's Table 3, and all its 30 epochs.
+
+    Every search starts from it.
+    """
+    return Spec(dataset, protocol, model).but(
+        patience=None, **papers()["settings"].get(dataset, {})
+    )
 
 
 def as_figures(experiment: str, frame: pd.DataFrame) -> pd.DataFrame:

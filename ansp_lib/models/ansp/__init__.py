@@ -97,7 +97,7 @@ class ANSP(Network):
         if settings.beta:
             parts["ind"] = losses.independence_loss(f_s, f_p)
         if settings.gamma:
-            parts["diff"] = losses.difference_loss(f_s, f_p)
+            parts["diff"] = losses.difference_loss(f_s, f_p, settings.kl_scale)
         logits = self.classify(torch.cat([f_s, f_p], 1) if settings.cooperative else f_p)
         parts["task"] = functional.cross_entropy(logits, batch["labels"])
         weights = {"adv": settings.alpha, "ind": settings.beta, "diff": settings.gamma, "policy": 1}

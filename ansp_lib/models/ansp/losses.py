@@ -39,8 +39,11 @@ def independence_loss(common: Tensor, private: Tensor) -> Tensor:
     return (f_s.T @ f_p).float().square().sum() / len(f_s) ** 2
 
 
-def difference_loss(common: Tensor, private: Tensor) -> Tensor:
-    """Eq. 20 and 21: one over the KL divergence of the two softmaxed feature vectors."""
-    log_s, log_p = common.log_softmax(1), private.log_softmax(1)
+def difference_loss(common: Tensor, private: Tensor, scale: float = 1.0) -> Tensor:
+    """Eq. 20 and 21: one over the KL divergence of the two softmaxed feature vectors.
+
+    The features lie between -1 and 1, so ``scale`` sets how far apart they can get.
+    """
+    log_s, log_p = (scale * common).log_softmax(1), (scale * private).log_softmax(1)
     similarity = (torch.exp(log_s) * (log_s - log_p)).sum(1).mean()
     return 1 / (similarity + 0.001)

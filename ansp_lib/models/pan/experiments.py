@@ -44,7 +44,7 @@ def entry(job: Job) -> Fit:
     candidates = job.spec.candidates or (job.settings,)
     profiler = Profiler.fit(corpus, job.spec.model, candidates, job.device, job.spec.seed)
     spreader = profiler.predict(job.frame["tweets"].iloc[job.fold.test].tolist(), job.device)
-    details: dict[str, Any] = {"settings": Settings(**profiler.settings).changes()}
+    details: dict[str, Any] = {"settings": Settings.from_json(profiler.settings).changes()}
     if "rule" in profiler.parts:
         details["low"], details["high"] = profiler.parts["rule"]["thresholds"].tolist()
     return _fit(spreader, [], details)

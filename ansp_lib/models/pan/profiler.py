@@ -71,7 +71,7 @@ class Profiler:
 
     def predict(self, authors: Authors, device: str = "cpu") -> np.ndarray:
         """A score from 0 to 1 for each author: above a half for a spreader."""
-        learner, settings = learner_of(self.model), Settings(**self.settings)
+        learner, settings = learner_of(self.model), Settings.from_json(self.settings)
         vocabulary = NO_WORDS
         if learner.reads_vectors:
             vocabulary = Vocabulary(self.words, self.parts["embedding"]["table"].astype(np.float32))
