@@ -23,6 +23,8 @@ parts:
       - file: notebooks/figure7
       - file: notebooks/figure8
       - file: notebooks/table7
+      - file: notebooks/readings
+      - file: notebooks/control
   - caption: PAN 2020
     chapters:
       - file: notebooks/pan_method

@@ -16,6 +16,7 @@ PROTOCOLS = {
 WORDS = PROTOCOLS | {
     "dataset": "data set",
     "table3": "paper's settings",
+    "released": "released code",
     "f1": "F1",
     "macro_f1": "macro-F1",
     "valid_accuracy": "validation accuracy",
