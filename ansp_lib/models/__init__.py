@@ -43,10 +43,8 @@ LOSSES = ("alpha", "beta", "gamma", "kl_scale")
 PARTS = (*LOSSES, "policy", "pretrain", "keep_target", "guard", "cooperative", "design")
 
 
-def _network(title: str, reads: tuple[str, ...]) -> Model:
-    return Model(
-        title, "neural:network", NETWORK_GRID, reads=reads, refinements=BASELINE_REFINEMENTS
-    )
+def _network(title: str, reads: tuple[str, ...], refinements: Any = BASELINE_REFINEMENTS) -> Model:
+    return Model(title, "neural:network", NETWORK_GRID, reads=reads, refinements=refinements)
 
 
 def _baseline(title: str, function: str, *reads: str, grid: Any = ({},)) -> Model:
@@ -74,14 +72,7 @@ MODELS = {
     "hybrid-cnn": _network("Hybrid-CNN", METADATA),
     "multi-attention": _network("Multi-Attention", METADATA),
     "bilstm-meta": _network("BiLSTM on ANSP's inputs", METADATA),
-    "ansp": Model(
-        "ANSP",
-        "neural:network",
-        NETWORK_GRID,
-        version=2,
-        reads=(*METADATA, *PARTS),
-        refinements=ANSP_REFINEMENTS,
-    ),
+    "ansp": _network("ANSP", (*METADATA, *PARTS), ANSP_REFINEMENTS),
     "best": Model("Our best", "leaderboard.best:best", reads=("without",)),
     # Table 7's baselines, for data sets with propagation trees
     "dtr": _on_trees("DTR", "dtr", "leaf", grid=LEAF_GRID),
