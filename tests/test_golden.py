@@ -22,6 +22,7 @@ from ansp_lib.spec import Settings, Spec
 
 ANSWERS = Path(__file__).parent / "fixtures" / "golden.json"
 SMALL = {"sample": True, "vectors": "train", "dimensions": 24, "hidden": 8, "epochs": 2}
+SMALL["kl_scale"] = 1.0  # an answer belongs to its settings, whatever the default
 ON_TREES = [name for name, model in MODELS.items() if "propagation" in model.function]
 ON_TWEETS = ("publisher", "pooled")
 SPECS = {
@@ -41,9 +42,10 @@ SPECS |= {
     "liar/ansp/sighted": Spec("liar").but(policy="sighted", **SMALL),
     "liar/ansp/released": Spec("liar").but(design="released", **SMALL),
     "liar/ansp/tuned": Spec("liar").but(tune_vectors=True, **SMALL),
+    "liar/ansp/scaled": Spec("liar").but(**SMALL).but(kl_scale=5.0),
     "pan-en/cnn/ensemble": Spec("pan-en", model="cnn").but(ensemble="prose", **SMALL),
 }
-SPECS["real"] = Spec("liar", "paper").but(hidden=16, epochs=2, train_share=0.3)
+SPECS["real"] = Spec("liar", "paper").but(hidden=16, epochs=2, train_share=0.3, kl_scale=1.0)
 
 
 def answer(spec):
