@@ -16,7 +16,7 @@ from ansp_lib.core.errors import InputError, check_choice
 from ansp_lib.core.files import PROJECT
 from ansp_lib.data.job import jobs_of
 from ansp_lib.lab import store_of
-from ansp_lib.lab.runs import STREAMS, placement
+from ansp_lib.lab.runs import placement
 from ansp_lib.models.ansp import ANSP
 from ansp_lib.models.layers import Inputs
 from ansp_lib.models.neural import prepare
@@ -91,17 +91,15 @@ def main(
     check_choice("data set", dataset, ("liar", "weibo"))
     device = choose_device(device)
     places, shape = placement(device), (dataset, hidden)
-    streams = 1 if device == "cpu" else STREAMS
     with ExitStack() as stack:
         versions = {"": PROJECT}
         if against:
             versions["_before"] = stack.enter_context(version_of_project(against))
         data.load(dataset)  # fetch it once; the first case then encodes it for the others
-        cases = {"bilstm": Case(PROJECT, [("bilstm", device, *shape, 0, 1)], stack)}
+        cases = {"bilstm": Case(PROJECT, [("bilstm", device, *shape, 0)], stack)}
         for suffix, project in versions.items():
-            runs = streams if (project / "ansp_lib/train/streams.py").exists() else 1
-            sweep = [("ansp", place, *shape, 1, runs) for place in places]
-            cases[f"ansp{suffix}"] = Case(project, [("ansp", device, *shape, 0, 1)], stack)
+            sweep = [("ansp", place, *shape, 1) for place in places]
+            cases[f"ansp{suffix}"] = Case(project, [("ansp", device, *shape, 0)], stack)
             cases[f"ansp_sweep{suffix}"] = Case(project, sweep, stack)
         # A GPU's first epoch warms each shape up, and its second records the last of the graphs.
         epochs = rounds(cases, "bilstm", 1 if device == "cpu" else 2, seconds)
@@ -123,7 +121,7 @@ def main(
             "rounds": len(epochs),
             "steady": is_steady(epochs, "bilstm"),
             "peak_gigabytes": gigabytes(cases["ansp_sweep"].peak),
-            "environment": machine(device) | {"runs_at_once": len(places) * streams},
+            "environment": machine(device) | {"runs_at_once": len(places)},
         }
         other = f"timings/epoch-{device.split(':')[0]}-{dataset}-{hidden}"
         store_of("full").write("benchmark" if standard and device == "cpu" else other, content)

@@ -1,6 +1,6 @@
 """What a GPU would notice, and what a CUDA graph would do, found out on a CPU."""
 
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from unittest import mock
 
 import torch
@@ -80,29 +80,23 @@ class Graph(TorchDispatchMode):
 @contextmanager
 def cuda_graphs():
     """``torch.cuda``'s graphs and streams on a CPU. Yields each graph with its pool and stream."""
-    recorded, current = [], []
+    recorded = []
 
-    class Recording(Graph):
-        def capture_begin(self, pool, capture_error_mode):
-            recorded.append((self, pool, current[-1]))
-            self.capture = ExitStack()
-            self.capture.enter_context(torch.random.fork_rng([]))
-            self.capture.enter_context(self)
+    @contextmanager
+    def record(graph, pool=None, stream=None):
+        recorded.append((graph, pool, stream))
+        with torch.random.fork_rng([]), graph:
+            yield
+        graph.undo()
 
-        def capture_end(self):
-            self.capture.close()
-            self.undo()
-
-    default = mock.Mock()
     with mock.patch.multiple(
         torch.cuda,
-        CUDAGraph=Recording,
+        CUDAGraph=Graph,
+        graph=record,
         graph_pool_handle=object,
         Stream=lambda device: mock.Mock(),
-        current_stream=default,
-        default_stream=default,
-        set_stream=mock.Mock(),
-        stream=lambda stream: nullcontext(current.append(stream)),
-        mem_get_info=lambda device: (1, 1),
+        current_stream=mock.Mock(),
+        stream=nullcontext,
+        device=nullcontext,
     ):
         yield recorded

@@ -3,11 +3,8 @@
 import copy
 import gc
 import sys
-import threading
 import warnings
 import weakref
-from functools import partial
-from itertools import product
 from unittest import mock
 
 import numpy as np
@@ -23,7 +20,7 @@ from ansp_lib.lab.runs import placement
 from ansp_lib.models.neural import NETWORKS
 from ansp_lib.models.pan.networks import TweetRNN, WordCNN
 from ansp_lib.models.twitter.propagation import ThreadGRU
-from ansp_lib.train import devices, streams
+from ansp_lib.train import devices
 from ansp_lib.train.graphs import graphed
 
 LENGTHS = [5, 1, 3, 2, 9, 4, 1, 7] * 4
@@ -46,10 +43,10 @@ def float32(monkeypatch):
     monkeypatch.setattr(train, "uses_bfloat16", lambda device: False)
 
 
-def trainer_of(name, device, seed=0):
+def trainer_of(name, device):
     """A small network with dropout, and rows of the kind that it reads."""
     settings, random = tiny.settings(keep=0.6, epochs=3), np.random.default_rng(0)
-    torch.manual_seed(seed)
+    torch.manual_seed(0)
     if name in AUTHOR_NETWORKS:
         model = AUTHOR_NETWORKS[name](torch.randn(tiny.WORDS, tiny.SIZE).numpy(), settings)
         sizes = random.integers(1, 5, (len(ROWS), 3)) * [1, 1, 0]
@@ -186,7 +183,8 @@ def test_each_shape_is_warmed_up_once_recorded_once_and_then_replayed():
         total.mul_(10).add_(rows.sum() * length)
 
     batches = [([1], 1), ([1, 1], 1), ([3], 1), ([2], 2), ([5], 1), ([2, 4], 1), ([7], 1)]
-    with stand_ins.cuda_graphs() as recorded, graphed(step) as run:
+    with stand_ins.cuda_graphs() as recorded:
+        run = graphed(step)
         for rows, length in batches:
             run(torch.tensor(rows), length)
     assert total == 1234567
@@ -206,32 +204,9 @@ def history(trainer, step):
 def test_replays_of_a_stand_in_graph_equal_eager_steps(name):
     eager = trainer_of(name, "cpu")
     expected, trainer = history(eager, eager.step), trainer_of(name, "cpu")
-    with stand_ins.cuda_graphs() as recorded, graphed(trainer.step) as step:
-        assert_close(history(trainer, step), expected)
+    with stand_ins.cuda_graphs() as recorded:
+        assert_close(history(trainer, graphed(trainer.step)), expected)
     assert sum(graph.replays for graph, _, _ in recorded) > len(recorded)
-
-
-def test_runs_that_take_turns_keep_their_own_random_numbers(monkeypatch):
-    generator, both, drawn = mock.Mock(), threading.Barrier(2, timeout=60), {}
-    generator.clone_state.side_effect = threading.get_ident
-    monkeypatch.setattr(streams, "generator_of", lambda device: generator)
-
-    def draw(seed):
-        torch.default_generator.manual_seed(seed)
-        for _ in range(3):
-            streams.give_way()
-            both.wait()
-            streams.take_turn()
-            generator.graphsafe_set_state.assert_called_with(threading.get_ident())
-            drawn.setdefault(seed, []).append(torch.rand(()))
-
-    before = torch.get_rng_state()
-    with stand_ins.cuda_graphs():
-        streams.side_by_side([partial(draw, seed) for seed in range(4)], "stand-in", 2)
-    assert torch.equal(torch.get_rng_state(), before)
-    for seed in range(4):
-        own = torch.Generator().manual_seed(seed)
-        assert drawn[seed] == [torch.rand((), generator=own) for _ in range(3)]
 
 
 @pytest.fixture
@@ -261,24 +236,7 @@ def test_gpu_gradients_of_ansp_equal_the_cpus(gpu):
 def test_graphed_steps_on_a_gpu_equal_eager_steps(name, gpu):
     eager = trainer_of(name, gpu)
     expected, trainer = history(eager, eager.step), trainer_of(name, gpu)
-    with graphed(trainer.step, gpu) as step:
-        assert_close(history(trainer, step), expected, atol=1e-3, rtol=1e-3)
-
-
-def test_runs_that_share_a_gpu_give_what_each_gives_alone(gpu):
-    def fit(found, name, seed):
-        with devices.seeded(seed, gpu):
-            trainer = trainer_of(name, gpu, seed)
-            losses = [epoch["loss"] for _ in range(2) for epoch in trainer.epochs(ROWS)]
-            found[name, seed] = losses, trainer.predict(ROWS)
-
-    alone, together, runs = {}, {}, list(product(NAMES, range(2)))
-    for run in runs:
-        fit(alone, *run)
-    before = torch.cuda.get_rng_state(gpu)
-    streams.side_by_side([partial(fit, together, *run) for run in runs], gpu, 4)
-    assert_close(together, alone, atol=1e-4, rtol=1e-4)
-    assert torch.equal(torch.cuda.get_rng_state(gpu), before)
+    assert_close(history(trainer, graphed(trainer.step, gpu)), expected, atol=1e-3, rtol=1e-3)
 
 
 def test_a_gpu_fit_needs_no_garbage_collection_and_gives_no_warning(gpu):

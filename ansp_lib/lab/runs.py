@@ -1,12 +1,10 @@
 """From a specification to its record, and many of those side by side."""
 
-import math
 import platform
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -21,8 +19,8 @@ from ansp_lib.models.base import Fit
 from ansp_lib.records import Predictions, Record, Store
 from ansp_lib.spec import Spec
 
-#: A run leaves most of a GPU idle, so several processes share one, each with several runs.
-PROCESSES_PER_GPU, STREAMS = 4, 4
+#: A run leaves most of a GPU idle, so several share one.
+RUNS_PER_GPU = 4
 
 
 def environment(device: str) -> dict[str, str]:
@@ -94,19 +92,8 @@ def _complete(spec: Spec, dataset: Dataset, own: Model | None, store: Store, dev
         store.write(f"runs/{spec.key}", execute(spec, device).to_json())
 
 
-def _complete_all(tasks: Sequence[Callable[[str], None]], device: str) -> int:
-    """Some runs side by side, or one alone; how many they were."""
-    from ansp_lib.train.streams import side_by_side
-
-    if len(tasks) == 1:
-        tasks[0](device)
-    else:
-        side_by_side([partial(task, device) for task in tasks], device, STREAMS)
-    return len(tasks)
-
-
 def placement(device: str = "auto", jobs: int = 0) -> list[str]:
-    """The device of each process of a sweep; ``jobs=0`` fills the cores or the GPUs."""
+    """The device of each run that goes at one time; ``jobs=0`` fills the cores or the GPUs."""
     import joblib
 
     from ansp_lib.train.devices import choose_device, working_gpus
@@ -115,7 +102,7 @@ def placement(device: str = "auto", jobs: int = 0) -> list[str]:
     if device == "cuda":
         devices = list(working_gpus())
     cores = joblib.cpu_count()
-    jobs = jobs or (cores if device == "cpu" else min(cores, PROCESSES_PER_GPU * len(devices)))
+    jobs = jobs or (cores if device == "cpu" else min(cores, RUNS_PER_GPU * len(devices)))
     return [devices[index % len(devices)] for index in range(jobs)]
 
 
@@ -127,21 +114,19 @@ def sweep(specs: Sequence[Spec], store: Store, device: str = "auto", jobs: int =
     devices = placement(device, jobs)[: len(specs)]
     # A worker that has read a table of word vectors is replaced, to free it; nothing is lost.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
-    tasks = [
-        partial(_complete, spec, data.find(spec.dataset), models.OWN.get(spec.model), store)
-        for spec in specs
-    ]
-    # On a GPU a process gets a few runs for each of its streams, so that few are idle at the end.
-    size = 1 if jobs or "cpu" in devices else 4 * STREAMS
-    count = len(devices) * math.ceil(len(tasks) / size / (len(devices) or 1))
     done = joblib.Parallel(len(devices) or 1, return_as="generator_unordered", batch_size=1)(
-        joblib.delayed(_complete_all)(tasks[index::count], devices[index % len(devices)])
-        for index in range(min(count, len(tasks)))
+        joblib.delayed(_complete)(
+            spec,
+            data.find(spec.dataset),
+            models.OWN.get(spec.model),
+            store,
+            devices[index % len(devices)],
+        )
+        for index, spec in enumerate(specs)
     )
     # The kernel's own stream reaches the terminal under papermill, and stays out of the page.
-    with tqdm(None, "Training", len(specs), unit="run", file=sys.__stderr__, leave=False) as bar:
-        for finished in done:
-            bar.update(finished)
+    for _ in tqdm(done, "Training", len(specs), unit="run", file=sys.__stderr__, leave=False):
+        pass
     if any(spec.model in models.OWN for spec in specs) and len(devices) > 1:
         # A worker would keep the reader's module as it is now, even after it is edited.
         joblib.externals.loky.get_reusable_executor(reuse=True).shutdown()

@@ -3,7 +3,6 @@
 import copy
 import math
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property, partial
 
 import numpy as np
@@ -15,7 +14,6 @@ from ansp_lib.core.stopwatch import stopwatch
 from ansp_lib.spec import Settings
 from ansp_lib.train.devices import choose_device, uses_bfloat16
 from ansp_lib.train.graphs import Step, graphed
-from ansp_lib.train.streams import wait_for_gpu
 
 #: Named tensors with one row for each example.
 Batch = dict[str, Tensor]
@@ -132,25 +130,17 @@ class Trainer:
         batches = self.batches(rows[order], self.settings.batch_size)
         for index in self.random.permutation(len(batches)):
             step(*batches[index])
-        if self.on_gpu:
-            wait_for_gpu(self.device)
         return {name: round(total.item() / len(rows), 5) for name, total in self.totals.items()}
-
-    def stepping(self, losses: Losses | None = None) -> AbstractContextManager[Step]:
-        """:meth:`step` in the form that is quickest on the device."""
-        step = partial(self.step, losses=losses)
-        return graphed(step, self.device) if self.on_gpu else nullcontext(step)
 
     def epochs(self, rows: np.ndarray) -> Iterator[dict[str, float]]:
         """Train for ``settings.epochs``, pausing after each with its losses."""
         clock = stopwatch()
         if self.model.pretrains:
-            with self.stepping(self.model.pretraining_losses) as step:
-                self.epoch(rows, step)
-        with self.stepping() as step:
-            for number in range(1, self.settings.epochs + 1):
-                yield self.epoch(rows, step) | {"epoch": number, "seconds": clock()}
-                clock = stopwatch()
+            self.epoch(rows, partial(self.step, losses=self.model.pretraining_losses))
+        step = graphed(self.step, self.device) if self.on_gpu else self.step
+        for number in range(1, self.settings.epochs + 1):
+            yield self.epoch(rows, step) | {"epoch": number, "seconds": clock()}
+            clock = stopwatch()
 
     def fit(
         self,
@@ -184,6 +174,4 @@ class Trainer:
         order = np.argsort(self.lengths[rows], kind="stable")
         batches = self.batches(rows[order], 2 * self.settings.batch_size)
         outputs = torch.cat([read(self.batch(*batch)) for batch in batches])
-        if self.on_gpu:
-            wait_for_gpu(self.device)
         return outputs.cpu().numpy()[np.argsort(order)]

@@ -60,12 +60,6 @@ def uses_bfloat16(device: str) -> bool:
     return device == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
-def generator_of(device: str) -> torch.Generator:
-    """The generator that a GPU draws its random numbers from."""
-    torch.cuda.init()
-    return torch.cuda.default_generators[_index(device)]
-
-
 @contextmanager
 def seeded(seed: int, device: str = "cpu") -> Iterator[None]:
     """Seed the CPU's generator and the device's, and put both back as they were afterwards.
@@ -76,6 +70,6 @@ def seeded(seed: int, device: str = "cpu") -> Iterator[None]:
     gpus = [] if device == "cpu" else [_index(device)]
     with torch.random.fork_rng(gpus, device_type="cuda"):
         torch.default_generator.manual_seed(seed)
-        if gpus:
-            generator_of(device).manual_seed(seed)
+        for index in gpus:
+            torch.cuda.default_generators[index].manual_seed(seed)
         yield

@@ -53,8 +53,7 @@ def entry(job: Job) -> Fit:
 def searched(jobs: list[Job]) -> list[Fit]:
     """Choose an option for each fold, then the ensemble's thresholds, as the protocol says.
 
-    ``details["options"]`` keeps every option's predictions for the fold, as a string of 0 and 1,
-    and ``details["accuracies"]`` its accuracy on the authors that chose.
+    ``details["options"]`` keeps every option's predictions for the fold, as a string of 0 and 1.
     """
     if len(jobs) == 1:
         return [entry(jobs[0])]
@@ -66,7 +65,6 @@ def searched(jobs: list[Job]) -> list[Fit]:
         training = search.training(candidate, train)
         spreader = training.pop("held")[epoch - 1, test]
         details: dict[str, Any] = {"chosen": choice.option, "best_epoch": epoch}
-        details["accuracies"] = choice.accuracies
         details["options"] = [_digits(option) for option in search.scores(train)[:, test]]
         if choice.thresholds:
             low, high = choice.thresholds
