@@ -80,8 +80,9 @@ class Settings:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Settings":
         """The settings of a record or a saved model, whichever release stored them."""
-        thawed = {k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()}
-        return cls(**UNSTATED | thawed)
+        lists = {name: tuple(value) for name, value in stored.items() if isinstance(value, list)}
+        values: dict[str, Any] = UNSTATED | stored | lists
+        return cls(**values)
 
 
 #: What a key, a record or a saved model means by leaving a setting out. Unlike a default, this

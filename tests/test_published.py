@@ -15,7 +15,7 @@ from ansp_lib.cli import app
 from ansp_lib.core.files import PROJECT
 from ansp_lib.lab.identity import identify, published_rows
 from ansp_lib.lab.profiles import store_of
-from ansp_lib.results import COLUMNS, one, papers, select
+from ansp_lib.results import COLUMNS, one, papers, select, stored_rows
 from ansp_lib.results.summary import TABLES, checksum, summary
 
 STORE = store_of("published")
@@ -61,6 +61,16 @@ def test_results_has_its_columns_and_no_sign_of_a_leak(figures):
     assert select(clean, metric="accuracy")["mean"].max() < 0.33
     assert one(clean, model="ansp", variant="", metric="accuracy")["runs"] == 5
     assert select(figures, dataset="weibo")["paper"].isna().all()
+
+
+@pytest.mark.parametrize("page", ["table3", "table4", "table5", "table6", "table7"])
+def test_no_network_in_a_table_is_stalled_near_the_majority_class(page):
+    records = [record for row in stored_rows(STORE, page) for record in row.records]
+    networks = [record for record in records if len(record.epochs)]
+    assert networks
+    for record in networks:
+        majority = np.bincount(record.valid.gold).max() / len(record.valid.gold)
+        assert record.valid.accuracy > majority + 0.03, record.key
 
 
 def test_every_claim_has_a_verdict():
