@@ -94,6 +94,19 @@ def test_the_rnn_is_equation_1_packed_or_padded():
     assert torch.allclose(network(trainer.data)[0], expected, atol=1e-6)
 
 
+@pytest.mark.parametrize("layers", [1, 2])
+def test_the_packed_gru_has_the_states_and_gradients_of_torchs(layers):
+    network = networks.TweetRNN(VOCABULARY.table, Settings(hidden=5, layers=layers))
+    generator = torch.Generator().manual_seed(0)
+    tokens = torch.randint(len(VOCABULARY.table), (30, 7), generator=generator)
+    sizes = torch.randint(8, (30,), generator=generator)
+    results = []
+    for states in (network.packed_states, network.padded_states):
+        last = states(tokens, sizes)[sizes > 0]
+        results.append([last, *torch.autograd.grad(last.square().sum(), network.gru.parameters())])
+    torch.testing.assert_close(*results, atol=1e-5, rtol=1e-4)
+
+
 def test_the_linear_model_is_scikit_learns():
     counts = ngrams.count_hashed(["a b b", "a c", "a b c", "b c c d", "a a"] * 2, ngrams.Words())
     labels = np.array([1, 0, 1, 0, 1] * 2)

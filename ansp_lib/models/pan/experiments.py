@@ -53,7 +53,8 @@ def entry(job: Job) -> Fit:
 def searched(jobs: list[Job]) -> list[Fit]:
     """Choose an option for each fold, then the ensemble's thresholds, as the protocol says.
 
-    ``details["options"]`` keeps every option's predictions for the fold, as a string of 0 and 1.
+    ``details["options"]`` keeps every option's predictions for the fold, as a string of 0 and 1,
+    and ``details["accuracies"]`` its accuracy on the authors that chose.
     """
     if len(jobs) == 1:
         return [entry(jobs[0])]
@@ -65,6 +66,7 @@ def searched(jobs: list[Job]) -> list[Fit]:
         training = search.training(candidate, train)
         spreader = training.pop("held")[epoch - 1, test]
         details: dict[str, Any] = {"chosen": choice.option, "best_epoch": epoch}
+        details["accuracies"] = choice.accuracies
         details["options"] = [_digits(option) for option in search.scores(train)[:, test]]
         if choice.thresholds:
             low, high = choice.thresholds

@@ -36,6 +36,22 @@ class AuthorNetwork(Network):
         self.dropout = nn.Dropout(1 - settings.keep)
 
 
+def gru_steps(xs: list[Tensor], w: Tensor, u: Tensor, b: Tensor, c: Tensor) -> Iterator[Tensor]:
+    """The states of one layer of ``nn.GRU``, for inputs (features, tweets), longest tweets first.
+
+    With tweets as columns each gate is one block of memory, which a CPU works through faster.
+    """
+    hidden, b, c = u.shape[1], b[:, None], c[:, None]
+    h = xs[0].new_zeros(hidden, xs[0].shape[1])
+    for x in xs:
+        h = h[:, : x.shape[1]]
+        gates_x, new_x = torch.addmm(b, w, x).split(2 * hidden)
+        gates_h, new_h = torch.addmm(c, u, h).split(2 * hidden)
+        reset, update = (gates_x + gates_h).sigmoid_().chunk(2)
+        new = torch.addcmul(new_x, reset, new_h).tanh_()
+        yield (h := torch.addcmul(new, update, h - new))
+
+
 class TweetRNN(AuthorNetwork):
     """Figure 1: a GRU reads each tweet, and a weighting layer sums the author's tweets."""
 
@@ -54,9 +70,15 @@ class TweetRNN(AuthorNetwork):
         """The same with no work on padding, in float32, in which a small GRU is faster on a CPU."""
         real = sizes > 0
         packed = pack_padded_sequence(tokens[real].T, sizes[real], enforce_sorted=False)
+        steps = packed.data.split(packed.batch_sizes.tolist())
+        states = [self.table.index_select(0, words).T for words in steps]
         with torch.autocast("cpu", enabled=False):
-            last = self.gru(packed._replace(data=functional.embedding(packed.data, self.table)))[1]
-        return last.new_zeros(len(sizes), last.shape[2]).index_put((real,), last[-1])
+            for weights in self.gru.all_weights:
+                states = list(gru_steps(states, *weights))
+        going_on = [*map(len, steps[1:]), 0]
+        ended = [h[:, count:] for h, count in zip(states, going_on, strict=True)]
+        last = torch.cat(ended[::-1], 1).T[packed.unsorted_indices]
+        return last.new_zeros(len(sizes), last.shape[1]).index_put((real,), last)
 
     def forward(self, batch: Batch) -> Tensor:
         """Eq. 1."""

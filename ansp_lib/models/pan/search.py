@@ -43,6 +43,7 @@ class Choice:
     option: int
     settings: Settings  #: a network's ``epochs`` is the chosen count
     thresholds: tuple[float, float] | None = None  #: the ensemble's
+    accuracies: Sequence[float] = ()  #: each option's
 
 
 class Search:
@@ -73,13 +74,14 @@ class Search:
         option = best_option(held_out, labels)
         candidate, epoch = self.options[option]
         settings = replace(candidate, epochs=epoch) if self.learner.is_network else candidate
+        accuracies = ((held_out > 0.5) == labels).mean(1).round(4).tolist()
         if settings.ensemble == "none":
-            return Choice(option, settings)
+            return Choice(option, settings, None, accuracies)
         rumour = ensemble.corpus_scores(self.corpus)[settings.ensemble][rows]
         thresholds = ensemble.choose_thresholds(
             held_out[option], rumour, labels, settings.thresholds
         )
-        return Choice(option, settings, thresholds)
+        return Choice(option, settings, thresholds, accuracies)
 
     def scores(self, rows: np.ndarray) -> np.ndarray:
         """Train on these authors; each option's scores for the others, (options, authors)."""
