@@ -1,5 +1,7 @@
 """The readings of the ANSP paper that several pages share, as specifications."""
 
+from collections.abc import Iterable
+
 from ansp_lib import models
 from ansp_lib.lab import Lab
 from ansp_lib.results import as_published
@@ -7,6 +9,11 @@ from ansp_lib.spec import Spec
 
 #: The better rate on validation for the unscaled reading, on LIAR and on CED alike.
 UNSCALED_RATES = {"paper": 0.003, "clean": 0.01}
+
+
+def for_sweeps(lab: Lab, cases: Iterable[tuple[str, str]]) -> list[Spec]:
+    """ANSP as validation tuned it for each data set and protocol, stopping early."""
+    return lab.stop_early(lab.tune([as_published(*case) for case in cases]))
 
 
 def papers_settings(lab: Lab, tuned: Spec) -> Spec:
