@@ -4,7 +4,7 @@ from typing import Any
 
 from ansp_lib.core.registry import LINEAR_GRID, Model
 
-PAN_TRAINING = {"dimensions": 100, "batch_size": 16, "epochs": 12}
+PAN_TRAINING = {"dimensions": 100, "batch_size": 16, "epochs": 20}
 PAN_RNN_GRID = (
     PAN_TRAINING | {"hidden": 16, "rate": 0.01, "keep": 0.8},
     PAN_TRAINING | {"hidden": 32, "rate": 0.003, "keep": 0.5},
