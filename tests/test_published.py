@@ -20,7 +20,7 @@ from ansp_lib.results.summary import TABLES, checksum, summary
 
 STORE = store_of("published")
 #: Where each line of the README's table comes from: the page, the data, the model, the shortcut.
-TABLES, FIGURES = [f"table{n}" for n in range(3, 8)], [f"figure{n}" for n in range(4, 9)]
+TRAINED = [*(f"table{n}" for n in range(3, 8)), *(f"figure{n}" for n in range(4, 9)), "readings"]
 HEADLINES = {
     "ANSP on LIAR": ("table4", "liar", "ansp", "", ("table4", "history-rule")),
     "ANSP on Twitter16": ("table7", "twitter16", "ansp", "", ("twitter16_leak", "tweet-id")),
@@ -64,7 +64,7 @@ def test_results_has_its_columns_and_no_sign_of_a_leak(figures):
     assert select(figures, dataset="weibo")["paper"].isna().all()
 
 
-@pytest.mark.parametrize("page", [*TABLES, *FIGURES, "readings"])
+@pytest.mark.parametrize("page", TRAINED)
 def test_no_network_is_stalled_near_the_majority_class(page):
     records = [record for row in stored_rows(STORE, page) for record in row.records]
     networks = [record for record in records if len(record.epochs)]
