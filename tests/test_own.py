@@ -17,8 +17,8 @@ from ansp_lib import data, evaluate, models, register_dataset, register_model
 from ansp_lib.core.errors import InputError
 from ansp_lib.features.text import tokenise
 from ansp_lib.lab import Lab
-from ansp_lib.results import COLUMNS, Row, one, select
-from ansp_lib.spec import Spec
+from ansp_lib.results import COLUMNS, Row, as_published, one, select
+from ansp_lib.spec import Settings, Spec
 
 
 @pytest.fixture(autouse=True)
@@ -226,7 +226,8 @@ def test_pairing_refuses_runs_whose_rows_differ():
 
 def test_a_published_row_can_be_had_by_name():
     lab = Lab("mine")
-    assert lab.published("liar", "clean", "ansp").settings.hidden == 100
+    (tuned,) = lab.tune([as_published("liar", "clean")])
+    assert lab.published("liar", "clean", "ansp").settings == tuned.settings != Settings()
     assert lab.published("liar", "clean", "ansp", "basic").settings.alpha == 0
     assert (
         one(lab.report([lab.published("twitter16", model="best")]), metric="accuracy")["runs"] == 3
