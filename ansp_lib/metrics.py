@@ -105,6 +105,12 @@ def bootstrap_auc(score: ArrayLike, pairs: np.ndarray, groups: ArrayLike) -> np.
     return won[drawn > 0] / drawn[drawn > 0]
 
 
+def mean_over_runs(values: np.ndarray) -> np.ndarray:
+    """The mean of (runs,) or (1 + DRAWS, runs) as the runs are resampled, (1 + DRAWS,)."""
+    runs = values.shape[-1]
+    return (values * (resamples(runs, stream=1) / runs)).sum(1)
+
+
 def bootstrap(records: Sequence[Record]) -> dict[str, np.ndarray]:
     """Each metric's mean over runs, (1 + DRAWS,): as measured, then resampled."""
     labels = records[0].labels
@@ -118,8 +124,7 @@ def bootstrap(records: Sequence[Record]) -> dict[str, np.ndarray]:
         each["valid_accuracy"] = scored([r.valid for r in records])["accuracy"]
     trained = pd.DataFrame([training_scores(record) for record in records])
     each |= {name: trained[name].to_numpy() for name in trained}
-    weights = resamples(len(records), stream=1) / len(records)
-    return {name: (values * weights).sum(1) for name, values in each.items()}
+    return {name: mean_over_runs(values) for name, values in each.items()}
 
 
 def interval(draws: np.ndarray) -> dict[str, float]:

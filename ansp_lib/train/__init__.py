@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ansp_lib.core.stopping import epochs_since_best
 from ansp_lib.core.stopwatch import stopwatch
 from ansp_lib.spec import Settings
 from ansp_lib.train.devices import choose_device, uses_bfloat16
@@ -155,11 +156,11 @@ class Trainer:
         history: list[dict[str, float]] = []
         for epoch in self.epochs(train):
             accuracy = float(np.mean(self.predict(valid).argmax(1) == gold))
-            if all(accuracy > earlier["valid_accuracy"] for earlier in history):
-                best, weights = epoch["epoch"], copy.deepcopy(self.model.state_dict())
             history.append(epoch | {"valid_accuracy": accuracy})
+            if not (waited := epochs_since_best([past["valid_accuracy"] for past in history])):
+                weights = copy.deepcopy(self.model.state_dict())
             report(history[-1])
-            if epoch["epoch"] - best >= patience:
+            if waited >= patience:
                 break
         self.model.load_state_dict(weights)
         return history
