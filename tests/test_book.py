@@ -77,6 +77,26 @@ def test_kernels_cannot_compete_for_a_port(project, tmp_path):
     assert not any(Path(address).parent.exists() for address in addresses)
 
 
+@pytest.mark.parametrize(
+    ("profile", "jobs", "pages", "expected"),
+    [
+        ("sample", 4, 9, (4, 1)),
+        ("quick", 2, 9, (2, 1)),
+        ("quick", 16, 9, (2, 8)),
+        ("quick", 1, 9, (1, 1)),
+        ("quick", 4, 1, (1, 4)),
+        ("full", 4, 9, (1, 4)),
+    ],
+)
+def test_pages_and_their_runs_share_the_cores(profile, jobs, pages, expected):
+    assert notebooks.shares(profile, "cpu", jobs, pages) == expected
+
+
+def test_the_leaderboard_runs_after_the_rows_that_it_quotes():
+    names = notebooks.notebook_names()
+    assert names.index("pan_table1") < names.index("leaderboard") < names.index("index")
+
+
 def test_a_traceback_left_in_a_notebook_fails_either_build(project, tmp_path):
     error = new_output("error", ename="KeyError", evalue="", traceback=[])
     root = project(new_code_cell("pass", outputs=[error]))

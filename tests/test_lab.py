@@ -10,6 +10,7 @@ import pytest
 
 from ansp_lib.book import page, tables
 from ansp_lib.core.errors import InputError
+from ansp_lib.core.stopping import epochs_since_best
 from ansp_lib.lab import Lab, runs
 from ansp_lib.models.selection import choose
 from ansp_lib.records import Store
@@ -96,6 +97,19 @@ def test_a_format_1_record_opens_whole():
 def test_the_published_profile_never_trains():
     with pytest.raises(InputError, match="not published"):
         Lab("table4").run([MAJORITY.but(seed=99)])
+
+
+def test_a_patience_that_short_runs_cannot_use_up_makes_no_second_run(lab):
+    waiting = (Spec("liar").but(patience=patience) for patience in (None, 6, 2, 1))
+    none, long, equal, short = (lab.adapt(spec).key for spec in waiting)
+    assert none == long == equal != short
+
+
+@pytest.mark.parametrize(
+    ("curve", "waited"), [([0.3], 0), ([0.3, 0.4], 0), ([0.4, 0.3, 0.4], 2), ([0.3, 0.5, 0.4], 1)]
+)
+def test_only_a_higher_accuracy_renews_patience(curve, waited):
+    assert epochs_since_best(curve) == waited
 
 
 def test_a_key_ignores_the_variant_and_how_a_number_is_spelt():

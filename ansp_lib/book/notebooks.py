@@ -1,5 +1,6 @@
 """Run the notebooks with papermill."""
 
+import math
 import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,7 +18,10 @@ from tqdm import tqdm
 
 from ansp_lib.core.errors import InputError
 from ansp_lib.core.files import PROJECT
+from ansp_lib.lab.runs import placement
 
+#: These go first: other pages reuse Table 4's runs, and the leaderboard quotes PAN's rows.
+FOUNDATIONS = ("table4", "pan_table1")
 #: These pages sum up the others, so they run last.
 SUMMARIES = ("cost", "index")
 MOST_KERNELS = 8
@@ -26,7 +30,7 @@ MOST_KERNELS = 8
 def notebook_names() -> list[str]:
     """Every notebook, in the order in which they run."""
     names = (path.stem for path in (PROJECT / "notebooks").glob("*.ipynb"))
-    return sorted(names, key=lambda name: (name in SUMMARIES, name != "table4", name))
+    return sorted(names, key=lambda name: (name in SUMMARIES, name not in FOUNDATIONS, name))
 
 
 class Kernel(AsyncKernelManager):
@@ -81,14 +85,24 @@ def kernel(one_thread: bool = False) -> Iterator[Kernel]:
                 run_sync(manager.shutdown_kernel)(now=True)
 
 
+def shares(profile: str, device: str, jobs: int, pages: int) -> tuple[int, int]:
+    """How many pages run side by side, and how many runs each has going at a time."""
+    if profile in ("published", "sample"):
+        return min(jobs or joblib.cpu_count(), MOST_KERNELS), 1
+    if profile == "full" or pages < 2:
+        return 1, jobs
+    # Short runs leave cores idle between sweeps and during analyses, so a second page uses those.
+    places = len(placement(device, jobs))
+    return min(places, 2), math.ceil(places / 2)
+
+
 def execute(
     names: Sequence[str], folder: Path, profile: str, device: str = "auto", jobs: int = 0
 ) -> None:
-    """Run notebooks. Light profiles run them side by side; the others, each one's runs."""
-    light = profile in ("published", "sample")
-    parameters = {"profile": profile, "device": device, "jobs": 1 if light else jobs}
+    """Run notebooks, and leave them with their outputs in a folder."""
+    workers, jobs = shares(profile, device, jobs, len(names))
+    parameters = {"profile": profile, "device": device, "jobs": jobs}
     parameters = {} if profile == "published" else parameters
-    workers = min(jobs or joblib.cpu_count(), MOST_KERNELS) if light else 1
     idle: SimpleQueue[Kernel] = SimpleQueue()
 
     def run(name: str) -> None:

@@ -24,6 +24,8 @@ class Profile:
         spec = replace(spec, sample=self.sample, candidates=spec.candidates[: self.tried])
         if self.epochs:
             spec = spec.but(epochs=min(spec.settings.epochs, self.epochs))
+            if (spec.settings.patience or 0) >= spec.settings.epochs:  # so it stops nothing
+                spec = spec.but(patience=None)
         if self.sample and spec.settings.vectors == "spacy":
             spec = spec.but(vectors="train")
         return spec
@@ -34,7 +36,7 @@ PROFILES = {
     "sample": Profile(
         1, 1, 1, 2, "Generated sample data: these figures say nothing of the papers.", True
     ),
-    "quick": Profile(1, 1, 1, 3, "A quick run: one seed, three epochs and no search."),
+    "quick": Profile(1, 1, 1, 2, "A quick run: one seed, two epochs and no search."),
     "full": Profile(5, 3),
 }
 
