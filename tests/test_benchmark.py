@@ -1,6 +1,7 @@
 """``ansp splits``, ``ansp score``, ``ansp results --runs`` and ``ansp rerun``."""
 
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -149,7 +150,9 @@ def test_a_name_stays_text_in_every_format(answers, tmp_path):
     def shown(form):
         return score(answers, tmp_path, "--format", form, "--name", "=a_b|c&d").stdout
 
-    assert "\n=a\\_b\\textbar{}c\\&d & 3 & " in shown("latex")
+    # A name stands level with its figures, and their intervals have the next line.
+    named = re.escape(r"=a\_b\textbar{}c\&d & 3 & ")
+    assert re.search(rf"\n{named}\d\.\d+ & .*\n &  & \\scriptsize \(\d", shown("latex"))
     assert "\n| =a\\_b\\|c\\&d " in shown("markdown")
     assert "'=a_b|c&d" in shown("csv")
 

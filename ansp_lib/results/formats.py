@@ -69,13 +69,16 @@ def latex(table: pd.DataFrame, caption: str) -> str:
     def text(cell: str) -> str:
         return "".join(LATEX_MARKS.get(mark, mark) for mark in cell)
 
-    def figure(cell: str) -> str:
-        mean, _, spread = re.sub(r"[-+]", r"$\g<0>$", cell).partition(" ")
-        return rf"\shortstack{{\strut {mean} \\ \scriptsize {spread}}}" if spread else mean
+    def lines(name: str, *cells: str) -> str:
+        parts = [re.sub(r"[-+]", r"$\g<0>$", cell).partition(" ") for cell in cells]
+        means, spreads = [part[0] for part in parts], [part[2] for part in parts]
+        small = (spread and rf"\scriptsize {spread.replace(' to', ',')}" for spread in spreads)
+        return f"{' & '.join([text(name), *means])} \\\\[-2pt]\n{' & '.join(['', *small])} \\\\"
 
     head = " & ".join(map(text, table.columns)) + r" \\"
-    body = (" & ".join([text(name), *map(figure, cells)]) + r" \\" for name, *cells in table.values)
-    begin = [r"\begin{table}", r"\centering\small", rf"\caption{{{text(caption)}}}"]
+    body = (lines(*row) for row in table.values)
+    begin = [r"\begin{table}", r"\centering\small\setlength{\tabcolsep}{3pt}"]
+    begin.append(rf"\caption{{{text(caption)}}}")
     begin.append(rf"\begin{{tabular}}{{l{'c' * (table.shape[1] - 1)}}}")
     end = [r"\end{tabular}", r"\end{table}"]
     return "\n".join([*begin, r"\hline", head, r"\hline", *body, r"\hline", *end])
