@@ -7,6 +7,7 @@ import pytest
 from ansp_lib.lab import Lab
 from ansp_lib.lab.search import FINAL_EPOCHS, FINALISTS, TRIAL_EPOCHS
 from ansp_lib.models import MODELS
+from ansp_lib.models.neural import NETWORKS
 from ansp_lib.results import as_published
 
 
@@ -28,8 +29,8 @@ def lab_that_scores(monkeypatch):
     return make
 
 
-@pytest.mark.parametrize("model", ["ansp", "bilstm-meta", "multi-attention"])
-def test_ansp_and_its_rivals_have_the_same_budget(lab_that_scores, model):
+@pytest.mark.parametrize("model", NETWORKS)
+def test_every_network_has_the_same_budget(lab_that_scores, model):
     lab, made = lab_that_scores(lambda settings: 0.5)
     lab.tune([as_published("liar", model=model)])
     assert [s.epochs for s in made] == [TRIAL_EPOCHS] * 13 + [FINAL_EPOCHS] * 2 * FINALISTS

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from ansp_lib import models
 from ansp_lib.lab import Lab
 from ansp_lib.results import as_published
 from ansp_lib.spec import Spec
@@ -21,15 +20,6 @@ def papers_settings(lab: Lab, tuned: Spec) -> Spec:
     own = {"hidden": tuned.settings.hidden, "kl_scale": tuned.settings.kl_scale}
     spec = as_published(tuned.dataset, tuned.protocol).but(variant="table3", **own)
     return lab.stop_early([spec])[0]
-
-
-def start(dataset: str, protocol: str, model: str) -> Spec:
-    """Where the search for a row of Table 4 starts.
-
-    ANSP and its two nearest rivals run all their epochs. The other networks have little patience.
-    """
-    spec = as_published(dataset, protocol, model)
-    return spec if models.find(dataset, model).refinements else spec.but(patience=3)
 
 
 def released(lab: Lab) -> Spec:

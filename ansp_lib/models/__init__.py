@@ -43,9 +43,8 @@ LOSSES = ("alpha", "beta", "gamma", "kl_scale")
 PARTS = (*LOSSES, "policy", "pretrain", "keep_target", "guard", "cooperative", "design")
 
 
-def _network(title: str, reads: tuple[str, ...], refinements: Any = ()) -> Model:
-    grid = NETWORK_GRID if refinements else SHAPES
-    return Model(title, "neural:network", grid, reads=reads, refinements=refinements)
+def _network(title: str, reads: tuple[str, ...], refinements: Any = BASELINE_REFINEMENTS) -> Model:
+    return Model(title, "neural:network", NETWORK_GRID, reads=reads, refinements=refinements)
 
 
 def _baseline(title: str, function: str, *reads: str, grid: Any = ({},)) -> Model:
@@ -71,8 +70,8 @@ MODELS = {
     "lstm": _network("LSTM", WORDS),
     "bilstm": _network("BiLSTM", WORDS),
     "hybrid-cnn": _network("Hybrid-CNN", METADATA),
-    "multi-attention": _network("Multi-Attention", METADATA, BASELINE_REFINEMENTS),
-    "bilstm-meta": _network("BiLSTM on ANSP's inputs", METADATA, BASELINE_REFINEMENTS),
+    "multi-attention": _network("Multi-Attention", METADATA),
+    "bilstm-meta": _network("BiLSTM on ANSP's inputs", METADATA),
     "ansp": _network("ANSP", (*METADATA, *PARTS), ANSP_REFINEMENTS),
     "best": Model("Our best", "leaderboard.best:best", reads=("without",)),
     # Table 7's baselines, for data sets with propagation trees
