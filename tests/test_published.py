@@ -13,6 +13,8 @@ from typer.testing import CliRunner
 from ansp_lib.book.examples import COMMAND, run_command
 from ansp_lib.cli import app
 from ansp_lib.core.files import PROJECT
+from ansp_lib.core.stopping import epochs_since_best
+from ansp_lib.lab import Lab
 from ansp_lib.lab.identity import identify, published_rows
 from ansp_lib.lab.profiles import store_of
 from ansp_lib.results import COLUMNS, one, papers, select, stored_rows
@@ -72,6 +74,20 @@ def test_no_network_is_stalled_near_the_majority_class(page):
     for record in networks:
         majority = np.bincount(record.valid.gold).max() / len(record.valid.gold)
         assert record.valid.accuracy > majority + 0.03, record.key
+
+
+@pytest.mark.parametrize("dataset", ["liar", "weibo"])
+@pytest.mark.parametrize("protocol", ["paper", "clean"])
+def test_a_sweeps_patience_finds_the_best_epoch_of_every_full_run(dataset, protocol):
+    lab = Lab("page")
+    whole = lab.published(dataset, protocol)
+    patience = lab.stop_early([whole])[0].settings.patience
+    (records,) = lab.repeat([whole])
+    for record in records:
+        curve = record.epochs["valid_accuracy"].tolist()
+        assert len(curve) == 30
+        until_best = range(1, curve.index(max(curve)) + 2)
+        assert max(epochs_since_best(curve[:epoch]) for epoch in until_best) < patience
 
 
 def test_every_claim_has_a_verdict():

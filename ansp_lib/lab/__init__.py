@@ -14,7 +14,7 @@ from ansp_lib.lab import analyses, identity
 from ansp_lib.lab.custom import Custom
 from ansp_lib.lab.profiles import PROFILES, store_of
 from ansp_lib.lab.runs import sweep
-from ansp_lib.lab.search import SHORT_PATIENCE, Trials, narrowest, search, side_by_side, winner
+from ansp_lib.lab.search import SWEEP_PATIENCE, Trials, narrowest, search, side_by_side, winner
 from ansp_lib.records import Record, Store
 from ansp_lib.results import PAPER_METRICS, Row, as_figures, claims, figures_of
 from ansp_lib.results.published import keys_of
@@ -115,10 +115,10 @@ class Lab:
         return [tuned(spec) for spec in specs]
 
     def stop_early(self, specs: Iterable[Spec]) -> list[Spec]:
-        """Each specification with the patience that a sweep has on its data set."""
+        """Each specification with the patience that a sweep has on its data set and protocol."""
 
         def patience(spec: Spec) -> int | None:
-            usual = SHORT_PATIENCE.get(spec.dataset, Settings.patience)
+            usual = SWEEP_PATIENCE.get((spec.dataset, spec.protocol), Settings.patience)
             return self.custom.settings.get("patience", usual)
 
         return [spec.but(patience=patience(spec)) for spec in specs]

@@ -13,8 +13,8 @@ from ansp_lib.spec import Settings, Spec
 TRIAL_EPOCHS, FINAL_EPOCHS = 4, 12
 #: Frozen word vectors learn more slowly than tuned ones, so each kind has this many finalists.
 FINALISTS = 2
-#: Where the curves of full runs allow a sweep less than the default patience. See Figure 8's page.
-SHORT_PATIENCE = {"liar": 4}
+#: A sweep's patience, where not the default. Each finds every best epoch of ANSP's full runs.
+SWEEP_PATIENCE = {("liar", "paper"): 4, ("liar", "clean"): 7, ("weibo", "paper"): 7}
 
 #: Each candidate that was tried, and its run.
 Trials = dict[Settings, Record]
