@@ -83,6 +83,7 @@ def test_kernels_cannot_compete_for_a_port(project, tmp_path):
         ("sample", 4, 9, (4, 1)),
         ("quick", 2, 9, (2, 1)),
         ("quick", 16, 9, (2, 8)),
+        ("quick", 3, 9, (2, 1)),
         ("quick", 1, 9, (1, 1)),
         ("quick", 4, 1, (1, 4)),
         ("full", 4, 9, (1, 4)),

@@ -1,6 +1,5 @@
 """Run the notebooks with papermill."""
 
-import math
 import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -93,7 +92,7 @@ def shares(profile: str, device: str, jobs: int, pages: int) -> tuple[int, int]:
         return 1, jobs
     # Short runs leave cores idle between sweeps and during analyses, so a second page uses those.
     places = len(placement(device, jobs))
-    return min(places, 2), math.ceil(places / 2)
+    return min(places, 2), max(places // 2, 1)
 
 
 def execute(
